@@ -1,0 +1,1 @@
+"""Kernel adaptive filters, and remaining-life models that fit a microcontroller."""

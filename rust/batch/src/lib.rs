@@ -1,0 +1,1 @@
+//! Whole arrays at a time: blocked fitting, batch prediction and threads.

@@ -1,0 +1,2 @@
+//! Kernel adaptive filters and the remaining-life runtime, with no heap and no standard library.
+#![no_std]

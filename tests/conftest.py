@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The public data sets, which are not part of the repository."""
+    folder = os.environ.get("KAFEDGE_TEST_DATA")
+    if not folder:
+        pytest.skip("set KAFEDGE_TEST_DATA to the folder of data sets (see docs/architecture.md)")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def cmapss(data_folder):
+    """Make names such as FD001 resolve to the local copy."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KAFEDGE_DATA", str(data_folder / "cmapss"))
+        yield data_folder / "cmapss"
