@@ -80,3 +80,13 @@ class Filter:
     def to_bytes(self) -> bytes: ...
     @staticmethod
     def from_bytes(data: bytes) -> Filter: ...
+
+# Files
+
+HEADER_BYTES: int
+
+def pack(kind: str, sections: Sequence[tuple[bytes, bytes]]) -> bytes: ...
+def unpack(data: bytes) -> tuple[str, list[tuple[bytes, bytes]]]:
+    """The kind of a file, and its tags and sections."""
+
+def declared_length(header: bytes) -> int: ...

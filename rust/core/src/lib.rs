@@ -1,2 +1,7 @@
 //! Kernel adaptive filters and the remaining-life runtime, with no heap and no standard library.
 #![no_std]
+
+mod error;
+pub mod format;
+
+pub use error::Error;

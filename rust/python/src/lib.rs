@@ -1,9 +1,12 @@
 //! Python bindings. They convert arguments and errors, and hold no logic.
 
+mod container;
+
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    container::register(module)?;
     Ok(())
 }
