@@ -90,3 +90,22 @@ def unpack(data: bytes) -> tuple[str, list[tuple[bytes, bytes]]]:
     """The kind of a file, and its tags and sections."""
 
 def declared_length(header: bytes) -> int: ...
+
+# Remaining life
+
+STATUS_NAMES: list[str]
+"""The name of each bit of a status, from the lowest."""
+
+@final
+class Life:
+    """All of a remaining-life model but its filter. Arrays are C-contiguous."""
+
+    def __new__(cls, data: bytes) -> Life: ...
+    def observe(
+        self, starts: NDArray[np.int64], ages: NDArray[np.float32], readings: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.uint32]]:
+        """The features and status flags of every reading."""
+    def answer(
+        self, flags: NDArray[np.uint32], outputs: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], NDArray[np.uint32]]:
+        """Remaining life, lower bound, upper bound and status for the filter's outputs."""

@@ -1,1 +1,3 @@
 //! Whole arrays at a time: blocked fitting, batch prediction and threads.
+
+pub mod life;

@@ -3,5 +3,6 @@
 
 mod error;
 pub mod format;
+pub mod life;
 
 pub use error::Error;
