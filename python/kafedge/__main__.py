@@ -1,0 +1,3 @@
+from kafedge.cli import main
+
+main(prog_name="kafedge")

@@ -1,0 +1,70 @@
+"""The `kafedge` command. Each subcommand is a module, imported only when it runs."""
+
+import errno
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+COMMANDS = {
+    "demo": "Train, export and replay in one go.",
+    "train": "Train a remaining-life model on a fleet.",
+    "tune": "Search a filter's settings, and save the best model.",
+    "update": "Learn from newly failed units.",
+    "predict": "Predict each unit's remaining life, as CSV.",
+    "evaluate": "Score a model against known lives.",
+    "report": "Write a fleet's predictions as one web page.",
+    "inspect": "Describe a model file.",
+    "export": "Write a model for a microcontroller.",
+    "replay": "Run every reading through the firmware.",
+    "reproduce": "Rerun the tables of the paper.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Run the command, with refusals and warnings as plain lines."""
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly when a reader such as `head` has had enough
+            named = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(named) from None
+        except ValueError as error:
+            raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException("out of memory") from None
+        except click.UsageError as error:
+            error.ctx = None  # without the usage text, a refusal stays one line
+            raise
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kafedge")
+def main() -> None:
+    """Predict remaining life with kernel adaptive filters, and run it on a microcontroller.
+
+    DATA is one or more tables (text, CSV, gzip, Parquet, xlsx), a folder of them, or a name from
+    FD001 to FD004.
+    """

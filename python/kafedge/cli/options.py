@@ -1,0 +1,80 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kafedge.columns import ORIGINS, SECONDS, Columns
+
+_Command = Callable[..., Any]
+_FILE = click.Path(path_type=Path, readable=False)
+
+model_argument = click.argument("model_path", metavar="MODEL", type=_FILE)
+data_argument = click.argument("data", nargs=-1, required=True)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+truth_option = click.option(
+    "--truth", type=_FILE, metavar="FILE", help="Each unit's remaining life at its last reading."
+)
+
+
+def output_option(
+    default: str | None, help: str = "The file to write."
+) -> Callable[[_Command], _Command]:
+    return click.option(
+        "-o", "--output", type=_FILE, metavar="FILE", default=default, show_default=True, help=help
+    )
+
+
+def _set_threads(_: click.Context, __: click.Parameter, count: int | None) -> None:
+    if count is not None:
+        from kafedge import _native
+
+        _native.set_threads(count)
+
+
+threads_option = click.option(
+    "--threads",
+    type=click.IntRange(0, 1024),
+    metavar="N",
+    expose_value=False,
+    callback=_set_threads,
+    help="Threads to use; the default is every core. Results do not depend on it.",
+)
+
+
+def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
+    names = [name.strip() for text in lists for name in text.split(",")]
+    return list(dict.fromkeys(filter(None, names))) if lists else None
+
+
+_NAME: dict[str, Any] = {"metavar": "NAME"}
+_NAMES: dict[str, Any] = {"metavar": "A,B", "multiple": True, "callback": _names}
+_COLUMN_OPTIONS = {
+    "unit": ("--unit-column", _NAME, "The unit's id."),
+    "time": ("--time-column", _NAME, "Cycles, hours or timestamps."),
+    "target": ("--target-column", _NAME, "Remaining life at each reading."),
+    "failed": ("--failed-column", _NAME, "1 if the unit failed, 0 if it still runs."),
+    "start": ("--start-column", _NAME, "The time at which the unit was new."),
+    "conditions": ("--condition-columns", _NAMES, "Operating conditions, such as load."),
+    "ignore": ("--ignore-columns", _NAMES, "Columns to leave out."),
+    "origin": ("--age-from", {"type": click.Choice(ORIGINS)}, "Where age counts from."),
+    "time_unit": ("--time-unit", {"type": click.Choice(list(SECONDS))}, "For timestamps."),
+}
+
+
+def column_options(command: _Command) -> _Command:
+    """Add the options that name columns, and pass them on together as `columns`."""
+
+    @wraps(command)
+    def with_columns(**options: Any) -> Any:
+        given = {field: options.pop(f"column_{field}") for field in _COLUMN_OPTIONS}
+        columns = Columns(**{field: value for field, value in given.items() if value is not None})
+        return command(columns=columns, **options)
+
+    decorated: _Command = with_columns
+    for field, (flag, settings, text) in reversed(_COLUMN_OPTIONS.items()):
+        decorated = click.option(flag, f"column_{field}", help=text, **settings)(decorated)
+    return decorated

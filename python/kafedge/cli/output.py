@@ -1,0 +1,57 @@
+"""Results go to stdout, remarks to stderr, and files never over an input."""
+
+import json
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+def note(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def show(figures: Mapping[str, Any], as_json: bool) -> None:
+    """Print named figures, as JSON or a line each."""
+    if as_json:
+        click.echo(json.dumps(figures, indent=2))
+        return
+    width = max(map(len, figures), default=0)
+    for name, value in figures.items():
+        click.echo(f"{name:<{width}}  {_readable(value)}")
+
+
+def _readable(value: Any) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.2f}" if 1 <= abs(value) < 1e9 else f"{value:.3g}"
+        case Mapping():
+            return ", ".join(f"{_readable(k)}: {_readable(v)}" for k, v in value.items()) or "none"
+        case list() | tuple():
+            return ", ".join(map(_readable, value)) or "none"
+        case None:
+            return "none"
+    text = str(value)
+    return text if text.isprintable() else repr(text)
+
+
+def protect_inputs(output: Path | None, *inputs: str | PathLike[str] | None) -> None:
+    """Refuse, before any work is done, an output that is an input or that cannot be written."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder; give the name of a file to write")
+    if not output.parent.is_dir():
+        raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
+    if not output.exists():
+        return
+
+    from kafedge.data.reading import input_files
+
+    for file in (file for source in inputs if source for file in input_files(source)):
+        if file.exists() and file.samefile(output):
+            raise ValueError(f"{output} is also an input, and would be overwritten")

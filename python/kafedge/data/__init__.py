@@ -1,0 +1,8 @@
+"""Tables in, a validated fleet out."""
+
+from kafedge.columns import Columns
+from kafedge.data.fleet import Fleet
+from kafedge.data.reading import read_fleet
+from kafedge.data.simulation import simulate_fleet, simulate_test_fleet
+
+__all__ = ["Columns", "Fleet", "read_fleet", "simulate_fleet", "simulate_test_fleet"]

@@ -1,0 +1,180 @@
+"""Tables of text cells: CSV and its relatives, plain or gzipped, and the rows of a worksheet."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import polars as pl
+
+from kafedge.data.layout import Row, find_layout, find_separator
+from kafedge.data.numbers import NumberStyle
+from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header
+
+MAX_LINE = 1 << 20
+_BLOCK = 1 << 23
+_UNIT_SEPARATOR = "\x1f"
+"""Stands between cells once their quotes are gone."""
+
+_Lines = tuple[pl.DataFrame, str]
+"""Numbered lines without quotes, and the character between their cells."""
+
+
+def text_table(path: Path, label: str, compressed: bool) -> Table:
+    name = str(path)
+    with _opened(path, compressed) as file:
+        head = [line for _ in range(SAMPLE_ROWS) if (line := _read_line(name, file))]
+        if any("\0" in line for line in head):
+            raise _not_text(name)
+        # NumPy writes its header as a comment.
+        head = [line.removeprefix("# ") for line in head]
+        separator = find_separator(head)
+        rows = list(_split(head, separator, first_row=1))
+
+    def lines(first_row: int) -> Iterator[_Lines]:
+        with _opened(path, compressed) as file:
+            for _ in range(first_row - 1):
+                file.readline()
+            while block := _read_block(name, file):
+                yield _block_lines(block, separator, first_row)
+                first_row += block.count("\n")
+
+    return _table(name, label, rows, lines)
+
+
+def rows_table(name: str, label: str, rows: Sequence[Row]) -> Table:
+    def lines(first_row: int) -> Iterator[_Lines]:
+        yield _joined(row for row in rows if row[0] >= first_row)
+
+    return _table(name, label, rows[:SAMPLE_ROWS], lines)
+
+
+def _table(
+    name: str, label: str, head: Sequence[Row], lines: Callable[[int], Iterator[_Lines]]
+) -> Table:
+    layout = find_layout(name, head)
+    header = checked_header(name, layout.header)
+    body = [row for row in head if row[0] >= layout.first_row]
+    style = NumberStyle.of(cell.strip() for _, cells in body for cell in cells)
+
+    def blocks(numeric: Collection[str]) -> Iterator[pl.DataFrame]:
+        for block in lines(layout.first_row):
+            yield _cells(name, header, block, numeric if style.decimal == "." else ())
+
+    # The sample may end inside a quoted cell, so its last row is left out.
+    whole = body[:-1] if len(body) > SAMPLE_ROWS // 2 else body
+    return Table(name, label, _cells(name, header, _joined(whole), ()), blocks, style)
+
+
+@contextmanager
+def _opened(path: Path, compressed: bool) -> Iterator[TextIO]:
+    try:
+        with (gzip.open if compressed else open)(path, "rt", encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise _not_text(str(path)) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise ValueError(f"{path} is a cut-off or damaged gzip file") from None
+    except csv.Error as error:
+        raise ValueError(f"{path} has an unclosed quote or an overlong cell: {error}") from None
+
+
+def _not_text(name: str) -> ValueError:
+    return ValueError(
+        f"{name} is not a table in UTF-8 text, Parquet or xlsx. "
+        "If it is text in another encoding, save it as CSV UTF-8."
+    )
+
+
+def _read_line(name: str, file: TextIO) -> str:
+    line = file.readline(MAX_LINE)
+    if len(line) == MAX_LINE:
+        raise ValueError(f"{name} has a line of over {MAX_LINE:,} characters: it is not a table")
+    return line
+
+
+def _read_block(name: str, file: TextIO) -> str:
+    """Whole lines, going on past a line break in a quoted cell."""
+    parts = [file.read(_BLOCK), _read_line(name, file)]
+    quotes = sum(part.count('"') for part in parts if '"' in part)
+    for line in islice(iter(lambda: _read_line(name, file), ""), 1000 * (quotes % 2)):
+        parts.append(line)
+        if line.count('"') % 2:
+            break
+    return "".join(parts)
+
+
+def _split(
+    lines: Iterable[str], separator: str, first_row: int, strict: bool = False
+) -> Iterator[Row]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    number = first_row
+    for cells in reader:
+        yield number, cells
+        number = first_row + reader.line_num
+
+
+def _joined(rows: Iterable[Row]) -> _Lines:
+    lines = [(number, _UNIT_SEPARATOR.join(cells)) for number, cells in rows]
+    frame = pl.DataFrame(lines, schema={ROW: pl.UInt32, "line": pl.String}, orient="row")
+    return frame.with_columns(pl.col("line").str.replace_all("\n", " ")), _UNIT_SEPARATOR
+
+
+def _block_lines(block: str, separator: str, first_row: int) -> _Lines:
+    if '"' in block:
+        # Strictly, so that an unclosed quote cannot swallow the rows below it.
+        padded = re.sub(r'" +(?=[,;|\t\n])', '"', block) if '" ' in block else block
+        return _joined(_split(io.StringIO(padded), separator, first_row, strict=True))
+    lines = pl.DataFrame({"line": block.split("\n")}).with_row_index(ROW, first_row)
+    if separator == " ":
+        lines = lines.with_columns(pl.col("line").str.strip_chars())
+        if lines["line"].str.contains("  |\t").any():
+            lines = lines.with_columns(pl.col("line").str.replace_all("[ \t]+", " "))
+    return lines, separator
+
+
+def _cells(name: str, header: list[str], block: _Lines, numeric: Collection[str]) -> pl.DataFrame:
+    """Split lines into columns, refusing any line that has too few or too many cells."""
+    lines, separator = block
+    line, mark = pl.col("line"), f"\\x{ord(separator):02x}"
+    lines = lines.filter(line.str.contains(rf"[^\s{mark}]"))
+
+    def width(text: pl.Expr) -> pl.Expr:
+        return text.str.count_matches(separator, literal=True) + 1
+
+    uneven = lines.with_columns(width=width(line)).filter(pl.col("width") != len(header))
+    filled = width(line.str.strip_chars_end(separator + " "))
+    wrong = uneven.filter((pl.col("width") < len(header)) | (filled > len(header)))
+    if wrong.height:
+        row, found = wrong[ROW][0], wrong["width"][0]
+        cause = "Is the file cut off?" if found < len(header) else "Does a cell hold a separator?"
+        raise ValueError(
+            f"{name}, row {row}: expected {len(header)} columns but found {found}. {cause}"
+        )
+
+    text = lines["line"].str.join("\n").cast(pl.Binary)[0]
+
+    def read(numeric: Collection[str]) -> pl.DataFrame:
+        return pl.read_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            quote_char=None,
+            schema={column: pl.Float64 if column in numeric else pl.String for column in header},
+            truncate_ragged_lines=True,
+            raise_if_empty=False,
+        ).with_columns(lines[ROW])
+
+    try:
+        return read(numeric)
+    except pl.exceptions.ComputeError:
+        # Some cell is not a plain number. As text it can be read in another style, or reported.
+        return read(())

@@ -1,0 +1,193 @@
+"""A validated fleet: each unit's readings in the order of time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from kafedge.columns import Columns
+from kafedge.data.age import ages
+from kafedge.data.names import match
+from kafedge.data.table import listed, quoted
+
+_CACHED_ROWS = 4096
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fleet:
+    """Readings sorted by unit and time. `read_fleet` makes one.
+
+    Attributes:
+        source: What to call the data in a message.
+        units: The ids, in natural order.
+        starts: Unit `i` has the rows from `starts[i]` up to `starts[i + 1]`.
+        time: Each row's time as the table gave it.
+        age: Each row's time since its unit was new.
+        values: The number columns that have no other role. NaN is a missing value.
+        columns: The roles as they were resolved, for a model to remember.
+        dropped: The columns left out, each with its reason.
+        target: Each row's remaining life from the target column.
+        truth: Each unit's remaining life at its last reading, from a truth file.
+        failed: Whether each unit has failed, from the failed column.
+        new_at: The time at which each unit was new, from the start column.
+    """
+
+    source: str
+    units: pl.Series
+    starts: NDArray[np.int64]
+    time: pl.Series
+    age: NDArray[np.float64]
+    values: Mapping[str, NDArray[np.float64]]
+    columns: Columns
+    dropped: Mapping[str, str]
+    target: NDArray[np.float64] | None = None
+    truth: NDArray[np.float64] | None = None
+    failed: NDArray[np.bool_] | None = None
+    new_at: pl.Series | None = None
+
+    def __repr__(self) -> str:
+        size = f"{self.n_units} units, {self.n_rows} readings, {len(self.names)} columns"
+        return f"<Fleet from {self.source}: {size}>"
+
+    @property
+    def n_units(self) -> int:
+        return len(self.units)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.age)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Conditions and sensors, in the table's order."""
+        return tuple(self.values)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.columns.conditions or ()
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return tuple(name for name in self.values if name not in self.conditions)
+
+    @property
+    def last(self) -> NDArray[np.int64]:
+        """The row of each unit's last reading."""
+        return self.starts[1:] - 1
+
+    @property
+    def unit_index(self) -> NDArray[np.int64]:
+        """Each row's place in `units`."""
+        return np.repeat(np.arange(self.n_units), np.diff(self.starts))
+
+    @property
+    def time_to_last(self) -> NDArray[np.float64]:
+        """Each row's time until its unit's last reading."""
+        return np.repeat(self.age[self.last], np.diff(self.starts)) - self.age
+
+    @property
+    def life(self) -> NDArray[np.float64] | None:
+        """Each row's remaining life, if a truth file or a target column gives it."""
+        if self.truth is None:
+            return self.target
+        return np.repeat(self.truth, np.diff(self.starts)) + self.time_to_last
+
+    @property
+    def notes(self) -> list[str]:
+        """How the table was understood, a sentence each."""
+        columns = self.columns
+        unit = f"column {quoted(columns.unit)}" if columns.unit else "the file names"
+        if columns.start:
+            origin = f"column {quoted(columns.start)}"
+        elif columns.origin == "zero":
+            origin = "zero"
+        else:
+            origin = "each unit's first reading, so every history must begin with a new unit"
+        counted = f"Age counts {columns.time_unit}" if columns.time_unit else "Age counts"
+        return [
+            f"Units come from {unit}, and time from column {quoted(columns.time)}.",
+            f"{counted} from {origin}.",
+        ]
+
+    def matrix(self, names: Sequence[str], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """These columns side by side, found whatever their case, order or C-MAPSS spelling."""
+        found = self._find(names)
+        matrix = np.empty((self.n_rows, len(names)), dtype)
+        largest = np.finfo(matrix.dtype).max
+        for start in range(0, self.n_rows, _CACHED_ROWS):
+            rows = slice(start, start + _CACHED_ROWS)
+            block = np.array([self.values[found[name]][rows] for name in names])
+            matrix[rows] = block.clip(-largest, largest).T
+        return matrix
+
+    def _find(self, names: Sequence[str]) -> dict[str, str]:
+        roles = [name for name in (self.columns.unit, self.columns.time) if name]
+        found = match(names, [*roles, *self.values, *self.dropped])
+        if missing := [name for name in names if found.get(name) not in self.values]:
+            if (reason := self.dropped.get(found.get(missing[0], ""))) is not None:
+                raise ValueError(f"column {quoted(missing[0])} is needed, but is {reason}")
+            raise ValueError(
+                f"{self.source} has no column {listed(missing)}; it has {listed(self.names)}"
+            )
+        return found
+
+    def timed_like(self, columns: Columns) -> Self:
+        """The fleet with age counted as it was for the fleet that `columns` describes."""
+        ours = self.columns
+        if (columns.origin, columns.time_unit) == (
+            ours.origin,
+            ours.time_unit,
+        ) or not columns.origin:
+            return self
+        if (columns.time_unit is None) != (ours.time_unit is None):
+            held, learned = ("timestamps", "numbers")[:: 1 if ours.time_unit else -1]
+            raise ValueError(
+                f"{self.source}: column {quoted(ours.time)} holds {held}, "
+                f"but the model learned time as {learned}"
+            )
+        timed = replace(ours, origin=columns.origin, time_unit=columns.time_unit)
+        return replace(self, columns=timed, age=ages(self.time, self.starts, self.new_at, timed))
+
+    def take_units(self, which: ArrayLike) -> Self:
+        """Some units, by their places in `units` or by a mask. They keep their order."""
+        kept = np.zeros(self.n_units, bool)
+        kept[np.asarray(which)] = True
+        return self.take_rows(kept[self.unit_index])
+
+    def take_rows(self, mask: NDArray[np.bool_]) -> Self:
+        """The rows that `mask` marks, with their ages and remaining lives unchanged."""
+        rows = np.flatnonzero(mask)
+        units, firsts = np.unique(self.unit_index[rows], return_index=True)
+        starts = np.append(firsts, len(rows))
+        last = rows[starts[1:] - 1]
+        cut_short = self.time_to_last[last]
+        return replace(
+            self,
+            units=self.units.gather(units),
+            starts=starts,
+            time=self.time.gather(rows),
+            age=self.age[rows],
+            values={name: column[rows] for name, column in self.values.items()},
+            target=None if self.target is None else self.target[rows],
+            truth=None if self.truth is None else self.truth[units] + cut_short,
+            failed=None if self.failed is None else self.failed[units] & (cut_short == 0),
+            new_at=None if self.new_at is None else self.new_at.gather(units),
+        )
+
+    def to_frame(self) -> pl.DataFrame:
+        """The fleet as one table, which `read_fleet` reads back. Truth is not part of it."""
+        columns, unit = self.columns, self.unit_index
+        table = {
+            columns.unit or "unit": self.units.gather(unit),
+            columns.time: self.time,
+            **self.values,
+            columns.target: self.target,
+            columns.failed: None if self.failed is None else self.failed[unit].astype(np.int8),
+            columns.start: None if self.new_at is None else self.new_at.gather(unit),
+        }
+        return pl.DataFrame(
+            {name: cells for name, cells in table.items() if name}, nan_to_null=True
+        )

@@ -1,0 +1,78 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "nat", "-", "?")
+_FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+# Wider than what `parse` accepts: a column of such cells is meant to hold numbers.
+NUMBER_LIKE = (
+    r"^[(+\-−]?((\d+|\d{1,3}([,.'\s]\d{3})+)([.,]\d+|\.)?|[.,]\d+)([eE][+\-]?\d+)?\s?[)%\-]?$"
+)
+_NUMBER_LIKE = re.compile(NUMBER_LIKE)
+
+
+def is_number_like(cell: str) -> bool:
+    return bool(_NUMBER_LIKE.match(cell))
+
+
+def is_word(cell: str) -> bool:
+    return cell.casefold() not in MISSING and not is_number_like(cell)
+
+
+def _grouped(thousands: str, decimal: str) -> str:
+    return rf"^[+\-]?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{decimal}]\d*)?$"
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """A table's decimal mark, and the marks that may stand between its thousands."""
+
+    decimal: str = "."
+    thousands: str = r"\s'"
+
+    @classmethod
+    def of(cls, cells: Iterable[str]) -> Self:
+        """The style that `cells` prove. 1,234 proves nothing, and is refused without proof."""
+        numbers = {cell for cell in cells if is_number_like(cell)}
+
+        def proofs(mark: str, other: str) -> int:
+            last, grouped = re.compile(rf"[{mark}]\d[^.,]*$"), re.compile(_grouped(mark, other))
+            return sum(bool(last.search(cell)) and not grouped.match(cell) for cell in numbers)
+
+        points, commas = proofs(".", ","), proofs(",", ".")
+        decimal, other = (",", ".") if commas > points else (".", ",")
+        return cls(decimal, cls.thousands + other * (bool(points) != bool(commas)))
+
+    def parse(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The cells as Float64, null where missing or unreadable, and which are unreadable."""
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+            values = cells.cast(pl.Float64)
+            return values, values.is_infinite().fill_null(False)
+
+        text = as_text(cells)
+        values = self._cast(text)
+        if values.null_count() > text.null_count():
+            text = text.str.normalize("NFKC").str.replace("−", "-").str.to_lowercase()
+            text = text.replace(_FLAGS).set(text.is_in(MISSING).fill_null(False), None)
+            ungrouped = text.str.replace_all(f"[{self.thousands}]", "")
+            is_grouped = text.str.contains(_grouped(self.thousands, self.decimal))
+            values = self._cast(ungrouped.zip_with(is_grouped.fill_null(False), text))
+        return values, text.is_not_null() & values.is_infinite().fill_null(True)
+
+    def _cast(self, text: pl.Series) -> pl.Series:
+        if self.decimal == ",":
+            text = text.str.replace_many({",": ".", ".": ","})
+        return text.cast(pl.Float64, strict=False)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """The cells as trimmed text, null where empty."""
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+        cells = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    return cells.cast(pl.String).str.strip_chars().replace("", None)
