@@ -6,6 +6,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from kafedge.runtime import Grid, KernelSum
+
 __version__: str
 
 _Floats = NDArray[np.floating[Any]]
@@ -109,3 +111,60 @@ class Life:
         self, flags: NDArray[np.uint32], outputs: NDArray[np.float32]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], NDArray[np.uint32]]:
         """Remaining life, lower bound, upper bound and status for the filter's outputs."""
+# Device models
+
+_Singles = NDArray[np.float32]
+
+def grid_around(
+    centers: NDArray[np.float64], bandwidth: float, precision: str
+) -> tuple[list[float], float]:
+    """The origin and step of a grid."""
+
+def round_to_grid(grid: Grid, centers: NDArray[np.float64]) -> NDArray[np.float64]: ...
+def encode_sum(sum: KernelSum) -> bytes: ...
+def fingerprint(data: bytes) -> int:
+    """What the known-answer test of this device model should expect."""
+
+@final
+class EdgeModel:
+    """A `model.bin` that has passed its checks, run by the device's own code.
+
+    Arrays are C-contiguous. Every call starts from the model as exported.
+    """
+
+    def __new__(cls, data: bytes) -> EdgeModel: ...
+    @property
+    def id(self) -> int: ...
+    @property
+    def columns(self) -> int:
+        """The values in a raw reading, or in a plain filter's input."""
+    @property
+    def inputs(self) -> int:
+        """The values in the filter's input."""
+    @property
+    def has_life(self) -> bool: ...
+    @property
+    def learns(self) -> bool: ...
+    @property
+    def precision(self) -> str: ...
+    @property
+    def flash_bytes(self) -> int: ...
+    @property
+    def ram_bytes(self) -> int:
+        """The runtime's working memory, without the stack."""
+    @property
+    def state_bytes(self) -> tuple[int, int]:
+        """The sizes of a saved unit, and of a saved learning filter."""
+    def run_fleet(
+        self,
+        starts: NDArray[np.int64],
+        ages: _Singles,
+        readings: _Singles,
+        failures: _Singles | None = None,
+    ) -> tuple[_Singles, _Singles, _Singles, NDArray[np.uint32]]:
+        """Each reading's rul, lower, upper and status.
+
+        `failures` tells a model that learns the age at which each unit failed, or NaN.
+        """
+    def predict(self, x: _Singles) -> _Singles: ...
+    def adapt(self, x: _Singles, y: _Singles) -> _Singles: ...

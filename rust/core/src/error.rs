@@ -58,4 +58,7 @@ pub enum Error {
     /// The filter keeps every sample, and has no room for more.
     #[error("the filter keeps every sample, and has no room for more")]
     Full = 18,
+    /// A C caller passed a null pointer, an unknown part, or a runtime that is not initialised.
+    #[error("an argument is not valid")]
+    InvalidArgument = 19,
 }

@@ -4,5 +4,6 @@
 mod error;
 pub mod format;
 pub mod life;
+pub mod runtime;
 
 pub use error::Error;

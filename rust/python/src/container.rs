@@ -13,7 +13,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("HEADER_BYTES", format::HEADER_BYTES)
 }
 
-pub fn refusal(error: Error) -> PyErr {
+pub fn refusal(error: impl std::error::Error) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 

@@ -1,6 +1,7 @@
 //! Python bindings. They convert arguments and errors, and hold no logic.
 
 mod container;
+mod edge;
 mod life;
 
 use pyo3::prelude::*;
@@ -9,6 +10,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     container::register(module)?;
+    edge::register(module)?;
     life::register(module)?;
     Ok(())
 }

@@ -1,0 +1,209 @@
+//! Writes the kernel sum of a device model. `kafedge_core::runtime::sum` reads it.
+
+use std::f64::consts::LOG2_E;
+
+use kafedge_core::Error;
+use kafedge_core::runtime::sum::Form;
+use kafedge_core::runtime::sum::grid::{GROUP, MARGIN, RADIUS, Width};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+/// One in a rate with 32 fractional bits.
+const FIXED_ONE: f64 = (1u64 << 32) as f64;
+
+/// The points `origin + step · n`, for vectors n of small integers.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    pub width: Width,
+    pub origin: Array1<f64>,
+    pub step: f64,
+}
+
+impl Grid {
+    /// The finest grid that holds `centres` with room around them for a Gaussian this wide.
+    pub fn around(centres: ArrayView2<'_, f64>, bandwidth: f64, width: Width) -> Self {
+        let origin = centres.map_axis(Axis(0), |column| {
+            let low = column.fold(f64::INFINITY, |a, &b| a.min(b));
+            let high = column.fold(f64::NEG_INFINITY, |a, &b| a.max(b));
+            f64::from(low.midpoint(high) as f32)
+        });
+        let offsets = &centres - &origin;
+        let ticks = f64::from(width.ticks_per_step());
+        let extent = offsets.fold(0.0, |most, offset| offset.abs().max(most));
+        // Rounding can push a centre outwards by half a step along every axis.
+        let room = f64::from(RADIUS) - ticks * (origin.len() as f64).sqrt();
+        let tick = f64::max(
+            extent / largest_coordinate(width) / ticks,
+            reach(offsets.view(), bandwidth) / room,
+        );
+        // A tick that makes the rate a whole number loses nothing when the rate is stored.
+        let rate_per_square = rate(bandwidth) * FIXED_ONE;
+        let tick = ((rate_per_square * tick * tick).ceil() / rate_per_square).sqrt();
+        Self {
+            width,
+            origin,
+            step: tick * ticks,
+        }
+    }
+
+    /// The nearest points of the grid.
+    pub fn round(&self, centres: ArrayView2<'_, f64>) -> Array2<f64> {
+        self.coordinates(centres) * self.step + &self.origin
+    }
+
+    fn coordinates(&self, centres: ArrayView2<'_, f64>) -> Array2<f64> {
+        let largest = largest_coordinate(self.width);
+        (&centres - &self.origin)
+            .mapv(|offset| (offset / self.step).round().clamp(-largest, largest))
+    }
+
+    fn tick(&self) -> f64 {
+        self.step / f64::from(self.width.ticks_per_step())
+    }
+
+    /// Whether the runtime's integers can hold this kernel's rate, and every distance that counts.
+    fn holds(&self, centres: ArrayView2<'_, f64>, bandwidth: f64) -> bool {
+        let offsets = self.coordinates(centres) * self.step;
+        reach(offsets.view(), bandwidth) <= f64::from(RADIUS) * self.tick()
+            && rate(bandwidth) * self.tick().powi(2) < 0.5
+    }
+
+    /// The centres in groups, each group a pair of coordinates at a time.
+    fn interleave(&self, centres: ArrayView2<'_, f64>, bytes: &mut Vec<u8>) {
+        let (count, inputs) = centres.dim();
+        let mut padded = Array2::zeros((count.next_multiple_of(GROUP), inputs.next_multiple_of(2)));
+        padded
+            .slice_mut(s![..count, ..inputs])
+            .assign(&self.coordinates(centres));
+        for block in padded.exact_chunks((GROUP, 2)) {
+            match self.width {
+                Width::Int16 => bytes.extend(block.iter().flat_map(|&n| (n as i16).to_le_bytes())),
+                Width::Int8 => {
+                    for two_centres in block.exact_chunks((2, 2)) {
+                        bytes.extend(two_centres.t().iter().map(|n| (n + 128.0) as u8));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn largest_coordinate(width: Width) -> f64 {
+    match width {
+        Width::Int8 => i8::MAX.into(),
+        Width::Int16 => i16::MAX.into(),
+    }
+}
+
+/// How far from the origin an input can be and still be near a centre.
+fn reach(offsets: ArrayView2<'_, f64>, bandwidth: f64) -> f64 {
+    let norms = offsets
+        .outer_iter()
+        .map(|offset| offset.dot(&offset).sqrt());
+    norms.fold(0.0, f64::max) + f64::from(MARGIN) * bandwidth
+}
+
+/// Halvings of a Gaussian per unit of squared distance.
+fn rate(bandwidth: f64) -> f64 {
+    LOG2_E / (2.0 * bandwidth * bandwidth)
+}
+
+pub enum Kernel {
+    /// (x·c / bandwidth² + offset)^degree
+    Polynomial { offset: f64, degree: u32 },
+    /// With `f32` centres unless there is a grid.
+    Gaussian(Option<Grid>),
+}
+
+/// Σ weight · κ(x, centre) + feedback · the previous output.
+pub struct Sum<'a> {
+    pub kernel: Kernel,
+    pub bandwidths: &'a [f64],
+    pub centres: ArrayView2<'a, f64>,
+    /// A row a centre, and a column a bandwidth.
+    pub weights: ArrayView2<'a, f64>,
+    pub feedback: f64,
+    pub previous: f64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EncodeError {
+    #[error("a bandwidth of {0} is too narrow or too wide for this grid of centres")]
+    Bandwidth(f64),
+    #[error("the filter holds a number that is too large for float32")]
+    Overflow,
+    #[error("the filter cannot be written: {0}")]
+    Shape(Error),
+}
+
+impl Sum<'_> {
+    /// The payload of the `KSUM` section.
+    pub fn encode(&self) -> Result<Vec<u8>, EncodeError> {
+        let (count, inputs) = self.centres.dim();
+        let mut constants = vec![self.feedback, self.previous];
+        let (form, padded) = match &self.kernel {
+            Kernel::Polynomial { offset, degree } => {
+                constants.extend([*offset, f64::from(*degree)]);
+                (Form::Polynomial, count)
+            }
+            Kernel::Gaussian(None) => (Form::Gaussian, count),
+            Kernel::Gaussian(Some(grid)) if grid.origin.len() == inputs => {
+                constants.push(grid.tick().recip());
+                constants.extend(&grid.origin);
+                (Form::Grid(grid.width), count.next_multiple_of(GROUP))
+            }
+            Kernel::Gaussian(Some(_)) => return Err(EncodeError::Shape(Error::WrongWidth)),
+        };
+        if self.weights.dim() != (count, self.bandwidths.len()) {
+            return Err(EncodeError::Shape(Error::WrongWidth));
+        }
+
+        let too_large = |_| EncodeError::Shape(Error::TooLarge);
+        let number = Form::ALL.iter().take_while(|&&other| other != form).count() as u8;
+        let mut bytes = vec![
+            number,
+            self.bandwidths.len().try_into().map_err(too_large)?,
+            0,
+            0,
+        ];
+        for size in [inputs, padded] {
+            bytes.extend(u32::try_from(size).map_err(too_large)?.to_le_bytes());
+        }
+        put_floats(&mut bytes, &constants)?;
+        for (&bandwidth, weights) in self.bandwidths.iter().zip(self.weights.columns()) {
+            self.put_rate(&mut bytes, bandwidth)?;
+            put_floats(&mut bytes, weights)?;
+            put_floats(&mut bytes, &[0.0; GROUP][..padded - count])?;
+        }
+        match &self.kernel {
+            Kernel::Gaussian(Some(grid)) => grid.interleave(self.centres, &mut bytes),
+            _ => put_floats(&mut bytes, self.centres)?,
+        }
+        Ok(bytes)
+    }
+
+    fn put_rate(&self, bytes: &mut Vec<u8>, bandwidth: f64) -> Result<(), EncodeError> {
+        match &self.kernel {
+            Kernel::Polynomial { .. } => put_floats(bytes, &[bandwidth.powi(-2)]),
+            Kernel::Gaussian(None) => put_floats(bytes, &[rate(bandwidth)]),
+            Kernel::Gaussian(Some(grid)) if grid.holds(self.centres, bandwidth) => {
+                let rate = rate(bandwidth) * grid.tick().powi(2) * FIXED_ONE;
+                bytes.extend((rate.round() as u32).to_le_bytes());
+                Ok(())
+            }
+            Kernel::Gaussian(Some(_)) => Err(EncodeError::Bandwidth(bandwidth)),
+        }
+    }
+}
+
+fn put_floats<'a>(
+    bytes: &mut Vec<u8>,
+    values: impl IntoIterator<Item = &'a f64>,
+) -> Result<(), EncodeError> {
+    for &value in values {
+        if !(value as f32).is_finite() {
+            return Err(EncodeError::Overflow);
+        }
+        bytes.extend((value as f32).to_le_bytes());
+    }
+    Ok(())
+}

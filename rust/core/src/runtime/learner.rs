@@ -1,0 +1,129 @@
+//! Learning on the device: from (x, y) samples, or from a unit's record once it has failed.
+
+use super::Runtime;
+use super::model::Body;
+use super::record::Record;
+use crate::format::Fields;
+use crate::{Cpu, Error, Filter, FilterError, Saved, Spec};
+
+/// A filter as it was exported, and the size of the record that it learns units from.
+#[derive(Clone, Copy)]
+pub(super) struct Learner<'a> {
+    spec: Spec,
+    state: &'a [u8],
+    record_rows: usize,
+}
+
+impl<'a> Learner<'a> {
+    pub fn parse(section: &'a [u8]) -> Result<Self, Error> {
+        let mut fields = Fields(section);
+        let record_rows = fields.value::<u32>()? as usize;
+        match Saved::parse(fields.0) {
+            Ok(Saved {
+                spec,
+                wide: false,
+                state,
+            }) => Ok(Self {
+                spec,
+                state,
+                record_rows,
+            }),
+            _ => Err(Error::Malformed),
+        }
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.spec.inputs()
+    }
+
+    pub fn words(&self) -> usize {
+        self.spec.words()
+    }
+
+    pub fn state_words(&self) -> usize {
+        self.spec.state_words()
+    }
+
+    pub fn record_words(&self) -> usize {
+        match self.record_rows {
+            0 => 0,
+            rows => Record::words(rows, self.inputs()),
+        }
+    }
+
+    /// Copies the exported filter into zeroed `memory`, and returns its previous output.
+    pub fn load(&self, memory: &mut [f32]) -> Result<f32, Error> {
+        let bytes: &mut [u8] = bytemuck::must_cast_slice_mut(memory);
+        bytes
+            .get_mut(..self.state.len())
+            .ok_or(Error::Malformed)?
+            .copy_from_slice(self.state);
+        Ok(Filter::new(&self.spec, memory, Cpu::PORTABLE)?.previous_output())
+    }
+
+    /// The previous output belongs to the unit, so it is kept apart from what is learned.
+    pub fn filter<'m>(
+        &'m self,
+        memory: &'m mut [f32],
+        previous: f32,
+    ) -> Result<Filter<'m, f32>, Error> {
+        let mut filter = Filter::new(&self.spec, memory, Cpu::PORTABLE)?;
+        filter.set_previous_output(previous);
+        Ok(filter)
+    }
+}
+
+impl Runtime<'_> {
+    /// Teaches a plain filter one sample, and returns what it predicted beforehand.
+    pub fn learn(&mut self, x: &[f32], y: f32) -> Result<f32, Error> {
+        self.check_input(x)?;
+        let (model, memory) = self.stretches()?;
+        let Body::Learner(learner) = &model.body else {
+            return Err(Error::NotApplicable);
+        };
+        let mut filter = learner.filter(memory.body, *memory.previous)?;
+        let prediction = filter.learn(x, y)?;
+        *memory.previous = filter.previous_output();
+        Ok(prediction)
+    }
+
+    /// Learns the unit's record, now that it is known to have failed at `age`, and starts a new
+    /// unit. An age before the unit's last reading is refused, and changes nothing.
+    pub fn unit_failed(&mut self, age: f32) -> Result<(), Error> {
+        let (model, memory) = self.stretches()?;
+        let (Some(life), Body::Learner(learner)) = (&model.life, &model.body) else {
+            return Err(Error::NotApplicable);
+        };
+        let record = Record::new(memory.record, learner.inputs()).ok_or(Error::Malformed)?;
+        if !age.is_finite() {
+            return Err(Error::NotFinite);
+        }
+        if record.rows().any(|(then, _)| then > age) {
+            return Err(Error::AgeDidNotIncrease);
+        }
+        let mut filter = learner.filter(memory.body, 0.0)?;
+        let learned = record
+            .rows()
+            .try_for_each(|(then, x)| filter.learn(x, life.target(age - then)).map(drop));
+        // Even if the filter stopped part way, no row may be learned twice.
+        self.new_unit();
+        Ok(learned?)
+    }
+
+    pub(super) fn end_sequence(&mut self) {
+        if let Ok((model, memory)) = self.stretches()
+            && let Body::Learner(learner) = &model.body
+            && let Ok(mut filter) = learner.filter(memory.body, 0.0)
+        {
+            filter.end_sequence();
+        }
+    }
+}
+
+impl From<FilterError> for Error {
+    fn from(error: FilterError) -> Self {
+        match error {
+            _ => Self::Malformed,
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Runs a `model.bin` in memory that the caller owns, with the same bits on every processor.
+//!
+//! A reading goes through the tracker, then a kernel sum or a learning filter, then the interval.
+//! A plain filter has only the middle step.
+
+#[cfg(feature = "learn")]
+mod learner;
+mod model;
+#[cfg(feature = "learn")]
+mod record;
+mod self_test;
+mod state;
+pub mod sum;
+
+pub use model::Model;
+pub use state::Part;
+
+use crate::Error;
+pub use crate::life::Answer;
+use model::Body;
+
+/// A model and the state of the one unit, or the one sequence, that it is following.
+pub struct Runtime<'a> {
+    model: Model<'a>,
+    memory: &'a mut [f32],
+}
+
+/// A runtime's memory, stretch by stretch.
+struct Stretches<'a> {
+    previous: &'a mut f32,
+    tracker: &'a mut [f32],
+    #[cfg(feature = "learn")]
+    record: &'a mut [f32],
+    body: &'a mut [f32],
+    features: &'a mut [f32],
+}
+
+impl<'a> Runtime<'a> {
+    /// Starts on a new unit. `memory` needs [`Model::memory_words`] words, and may hold anything.
+    pub fn new(model: Model<'a>, memory: &'a mut [f32]) -> Result<Self, Error> {
+        let memory = memory
+            .get_mut(..model.memory_words())
+            .ok_or(Error::TooLittleMemory)?;
+        let mut runtime = Self { model, memory };
+        runtime.reset()?;
+        Ok(runtime)
+    }
+
+    pub fn model(&self) -> &Model<'a> {
+        &self.model
+    }
+
+    /// Forgets the unit's history, or a plain filter's previous output. What was learned stays.
+    pub fn new_unit(&mut self) {
+        self.memory
+            .iter_mut()
+            .take(self.model.layout().unit)
+            .for_each(|word| *word = 0.0);
+        #[cfg(feature = "learn")]
+        self.end_sequence();
+    }
+
+    /// Takes the unit's next raw reading, in which NaN marks a missing value.
+    /// A reading of the wrong width or age is refused, and changes nothing.
+    pub fn step(&mut self, age: f32, reading: &[f32]) -> Result<Answer, Error> {
+        let (model, memory) = self.stretches()?;
+        let life = model.life.as_ref().ok_or(Error::NotApplicable)?;
+        let flags = life.observe(memory.tracker, age, reading, memory.features)?;
+        let output = model
+            .body
+            .predict(memory.features, memory.previous, memory.body)?;
+        #[cfg(feature = "learn")]
+        if let Some(mut record) = record::Record::new(memory.record, memory.features.len()) {
+            record.push(age, memory.features);
+        }
+        Ok(life.answer(flags, output))
+    }
+
+    /// A plain filter's output. With feedback, each call is the next step of one sequence.
+    pub fn predict(&mut self, x: &[f32]) -> Result<f32, Error> {
+        self.check_input(x)?;
+        let (model, memory) = self.stretches()?;
+        model.body.predict(x, memory.previous, memory.body)
+    }
+
+    fn check_input(&self, x: &[f32]) -> Result<(), Error> {
+        if self.model.has_life() {
+            Err(Error::NotApplicable)
+        } else if x.len() != self.model.inputs() {
+            Err(Error::WrongWidth)
+        } else if !x.iter().all(|value| value.is_finite()) {
+            Err(Error::NotFinite)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Goes back to the model as it was exported.
+    fn reset(&mut self) -> Result<(), Error> {
+        self.memory.fill(0.0);
+        let (model, memory) = self.stretches()?;
+        *memory.previous = match &model.body {
+            Body::Sum(sum) => sum.last_output(),
+            #[cfg(feature = "learn")]
+            Body::Learner(learner) => learner.load(memory.body)?,
+        };
+        if model.has_life() {
+            self.new_unit();
+        }
+        Ok(())
+    }
+
+    fn stretches(&mut self) -> Result<(&Model<'a>, Stretches<'_>), Error> {
+        let layout = self.model.layout();
+        let tracker = self
+            .model
+            .life
+            .as_ref()
+            .map_or(0, |life| life.state_words());
+        let mut rest = &mut *self.memory;
+        let mut split = || {
+            let mut unit = rest.split_off_mut(..layout.unit)?;
+            Some(Stretches {
+                previous: unit.split_off_first_mut()?,
+                tracker: unit.split_off_mut(..tracker)?,
+                #[cfg(feature = "learn")]
+                record: unit,
+                body: rest.split_off_mut(..layout.body)?,
+                features: rest.split_off_mut(..layout.features)?,
+            })
+        };
+        Ok((&self.model, split().ok_or(Error::TooLittleMemory)?))
+    }
+}
+
+impl Body<'_> {
+    /// The output for `x`, which also becomes the `previous` one.
+    fn predict(&self, x: &[f32], previous: &mut f32, memory: &mut [f32]) -> Result<f32, Error> {
+        let output = match self {
+            Self::Sum(sum) => sum.predict(x, *previous, memory)?,
+            #[cfg(feature = "learn")]
+            Self::Learner(learner) => learner.filter(memory, *previous)?.predict(x)?,
+        };
+        if !output.is_finite() {
+            return Err(Error::NotFinite);
+        }
+        *previous = output;
+        Ok(output)
+    }
+}

@@ -1,0 +1,148 @@
+//! A checked `model.bin`, read in place, and the memory that it needs.
+
+#[cfg(feature = "learn")]
+use super::learner::Learner;
+use super::sum::KernelSum;
+use super::{Part, state};
+use crate::Error;
+use crate::format::{Container, Kind, Tag};
+use crate::life::LifeModel;
+
+const LIFE: Tag = *b"LIFE";
+const SUM: Tag = *b"KSUM";
+const LEARNER: Tag = *b"LERN";
+const TEST: Tag = *b"TEST";
+
+/// 256 MiB: far past any microcontroller, and little enough for a host to allocate on a file's word.
+const MOST_WORDS: usize = 1 << 26;
+
+/// What turns features into an output.
+#[derive(Clone, Copy)]
+pub(super) enum Body<'a> {
+    Sum(KernelSum<'a>),
+    #[cfg(feature = "learn")]
+    Learner(Learner<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Model<'a> {
+    pub(super) life: Option<LifeModel<'a>>,
+    pub(super) body: Body<'a>,
+    pub(super) test: &'a [u8],
+    id: u32,
+}
+
+/// The words in each stretch of a runtime's memory, in order.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Layout {
+    /// The previous output, the tracker, and the record of a unit that is to be learned.
+    pub unit: usize,
+    /// The learning filter, or the sum's scratch.
+    pub body: usize,
+    pub features: usize,
+}
+
+impl<'a> Model<'a> {
+    /// Checks a whole file, which must start on a multiple of 4 bytes.
+    /// Pass a flash slot through [`trim`](crate::format::trim) first.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let container = Container::parse(bytes, Kind::Edge)?;
+        if !bytes.as_ptr().cast::<u32>().is_aligned() {
+            return Err(Error::Misaligned);
+        }
+        let body = match (container.section(SUM), container.section(LEARNER)) {
+            (Some(section), None) => Body::Sum(KernelSum::parse(section)?),
+            #[cfg(feature = "learn")]
+            (None, Some(section)) => Body::Learner(Learner::parse(section)?),
+            #[cfg(not(feature = "learn"))]
+            (None, Some(_)) => return Err(Error::NeedsLearning),
+            _ => return Err(Error::Malformed),
+        };
+        let life = container.section(LIFE).map(LifeModel::parse);
+        let model = Self {
+            life: life.transpose()?,
+            body,
+            test: container.section(TEST).ok_or(Error::Malformed)?,
+            id: container.checksum(),
+        };
+        if model
+            .life
+            .is_some_and(|life| life.features() != model.inputs())
+        {
+            return Err(Error::Malformed);
+        }
+        if model.memory_words() > MOST_WORDS {
+            return Err(Error::TooLarge);
+        }
+        Ok(model)
+    }
+
+    /// The file's checksum, which ties saved state to this model.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// Whether it turns raw readings into remaining life. If not, it is a plain filter.
+    pub fn has_life(&self) -> bool {
+        self.life.is_some()
+    }
+
+    pub fn learns(&self) -> bool {
+        self.sum().is_none()
+    }
+
+    /// The kernel sum of a model that only predicts.
+    pub fn sum(&self) -> Option<&KernelSum<'a>> {
+        match &self.body {
+            Body::Sum(sum) => Some(sum),
+            #[cfg(feature = "learn")]
+            Body::Learner(_) => None,
+        }
+    }
+
+    /// The values in a reading, or in a plain filter's input.
+    pub fn columns(&self) -> usize {
+        self.life.as_ref().map_or(self.inputs(), LifeModel::columns)
+    }
+
+    /// The values in the filter's input.
+    pub fn inputs(&self) -> usize {
+        match &self.body {
+            Body::Sum(sum) => sum.inputs(),
+            #[cfg(feature = "learn")]
+            Body::Learner(learner) => learner.inputs(),
+        }
+    }
+
+    /// All the memory that a [`Runtime`](super::Runtime) needs, apart from the stack.
+    pub fn memory_words(&self) -> usize {
+        let Layout {
+            unit,
+            body,
+            features,
+        } = self.layout();
+        unit.saturating_add(body).saturating_add(features)
+    }
+
+    /// The length of what [`save_state`](super::Runtime::save_state) writes.
+    pub fn state_bytes(&self, part: Part) -> usize {
+        state::file_bytes(self, part)
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        let (tracker, features) = match &self.life {
+            Some(life) => (life.state_words(), life.features()),
+            None => (0, 0),
+        };
+        let (record, body) = match &self.body {
+            Body::Sum(sum) => (0, sum.scratch_words()),
+            #[cfg(feature = "learn")]
+            Body::Learner(learner) => (learner.record_words(), learner.words()),
+        };
+        Layout {
+            unit: tracker.saturating_add(record).saturating_add(1),
+            body,
+            features,
+        }
+    }
+}

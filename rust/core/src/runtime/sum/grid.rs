@@ -1,0 +1,151 @@
+//! Gaussian sums over centres on an integer grid.
+//!
+//! Distances are exact integers in *ticks*. An input is rounded to ticks and compared with four
+//! centres at a time, two coordinates to an instruction. Every centre lies at least
+//! [`MARGIN`] bandwidths inside a ball of [`RADIUS`] ticks. So a squared distance from inside the
+//! ball fits 32 bits, and an input outside it is too far from every centre to count.
+
+use super::decay::decay;
+
+/// The largest norm of an input, in ticks. It leaves room in an `i16` for [`Width::bias`].
+pub const RADIUS: f32 = 28_000.0;
+/// At this many bandwidths a Gaussian is 1.5·10⁻⁸, below what an `f32` sum can show.
+pub const MARGIN: f32 = 6.0;
+/// Centres are stored in groups of this many.
+pub const GROUP: usize = 4;
+
+/// How a centre's coordinates are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// A byte that holds the coordinate plus 128.
+    Int8,
+    Int16,
+}
+
+impl Width {
+    /// Inputs are rounded to ticks, which for `Int8` are much finer than the centres' steps.
+    pub const fn ticks_per_step(self) -> i16 {
+        match self {
+            Self::Int8 => 32,
+            Self::Int16 => 1,
+        }
+    }
+
+    /// What the stored form adds to a coordinate, in ticks.
+    pub const fn bias(self) -> i16 {
+        match self {
+            Self::Int8 => 128 * self.ticks_per_step(),
+            Self::Int16 => 0,
+        }
+    }
+
+    /// The words that hold two coordinates of a whole group.
+    pub const fn words_per_pair(self) -> usize {
+        match self {
+            Self::Int8 => GROUP / 2,
+            Self::Int16 => GROUP,
+        }
+    }
+}
+
+/// Rounds `x` to ticks, padding with a zero. Returns false if it lies outside the ball.
+pub(super) fn quantize(
+    width: Width,
+    x: &[f32],
+    origin: &[f32],
+    scale: f32,
+    ticks: &mut [i16],
+) -> bool {
+    // Adding 1.5·2²³ rounds to the nearest integer, and leaves it in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    if let Some(padding) = ticks.last_mut() {
+        *padding = width.bias();
+    }
+    let mut norm = 0.0;
+    for ((tick, x), origin) in ticks.iter_mut().zip(x).zip(origin) {
+        let scaled = (x - origin) * scale;
+        norm += scaled * scaled;
+        *tick = ((scaled + ROUNDER).to_bits() as i16).wrapping_add(width.bias());
+    }
+    norm <= RADIUS * RADIUS
+}
+
+/// One bandwidth's share of a sum. `centres` holds `weights.len()` groups of `pairs.len()` pairs.
+#[derive(Clone, Copy)]
+pub(super) struct Term<'a> {
+    pub width: Width,
+    /// The input in ticks, two coordinates to a word.
+    pub pairs: &'a [u32],
+    pub centres: &'a [u32],
+    pub weights: &'a [[f32; GROUP]],
+    /// Halvings of the kernel per squared tick, with 32 fractional bits. Below 2³¹.
+    pub rate: u32,
+}
+
+impl Term<'_> {
+    /// Σ weight · 2^(−rate · distance²), with the same bits on every processor.
+    pub fn sum(&self) -> f32 {
+        let [a, b, c, d] = self.fastest_lanes();
+        (a + b) + (c + d)
+    }
+
+    pub fn fastest_lanes(&self) -> [f32; GROUP] {
+        #[cfg(cortex_m4f)]
+        return super::cortex_m4f::lanes(self);
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        if let Some(cpu) = pulp::x86::V3::try_new() {
+            return super::avx2::lanes(cpu, self);
+        }
+        #[cfg(not(cortex_m4f))]
+        self.lanes()
+    }
+
+    /// The words of centres in one group.
+    pub fn group_words(&self) -> usize {
+        self.pairs.len() * self.width.words_per_pair()
+    }
+
+    /// The sums over the first, second, third and fourth centre of each group.
+    /// This defines the result: the other versions only get there sooner.
+    #[cfg_attr(cortex_m4f, expect(dead_code))]
+    pub fn lanes(&self) -> [f32; GROUP] {
+        let mut sums = [0.0; GROUP];
+        let groups = self.centres.chunks_exact(self.group_words().max(1));
+        for (group, weights) in groups.zip(self.weights) {
+            let distances = match self.width {
+                Width::Int8 => self.distances(group, widen),
+                Width::Int16 => self.distances(group, bytemuck::cast::<[u32; GROUP], _>),
+            };
+            for ((sum, distance), weight) in sums.iter_mut().zip(distances).zip(weights) {
+                *sum += weight * decay(u64::from(distance) * u64::from(self.rate));
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn distances<const WORDS: usize>(
+        &self,
+        group: &[u32],
+        unpack: impl Fn([u32; WORDS]) -> [[i16; 2]; GROUP],
+    ) -> [u32; GROUP] {
+        let square = |x: i16, c: i16| i32::from(x.saturating_sub(c)).pow(2) as u32;
+        let mut distances = [0u32; GROUP];
+        for (&pair, &words) in self.pairs.iter().zip(group.as_chunks().0) {
+            let [x0, x1]: [i16; 2] = bytemuck::cast(pair);
+            for (distance, [c0, c1]) in distances.iter_mut().zip(unpack(words)) {
+                *distance = distance.wrapping_add(square(x0, c0) + square(x1, c1));
+            }
+        }
+        distances
+    }
+}
+
+/// Where two bytes of a word land once they are multiplied up to ticks.
+pub(super) const TICK_MASK: u32 = 0x00ff_00ff * Width::Int8.ticks_per_step() as u32;
+
+/// A word holds one centre in its even bytes and the next in its odd bytes.
+#[inline(always)]
+fn widen([a, b]: [u32; 2]) -> [[i16; 2]; GROUP] {
+    bytemuck::cast([a << 5, a >> 3, b << 5, b >> 3].map(|word| word & TICK_MASK))
+}
