@@ -121,4 +121,4 @@ def _errors(predicted: ArrayLike, true: ArrayLike) -> NDArray[np.float64]:
         raise ValueError(
             f"expected two non-empty arrays of one shape, not {predicted.shape} and {true.shape}"
         )
-    return predicted - true
+    return np.asarray(predicted - true)

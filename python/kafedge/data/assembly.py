@@ -55,6 +55,9 @@ class Assembly:
         dated = self.time.dtype.is_temporal()
         if dated and columns.origin == "zero":
             raise ValueError(f"{source}: timestamps have no zero; use --start-column instead")
+        for given, learned in (columns.origin, known.origin), (columns.time_unit, known.time_unit):
+            if given and learned and given != learned:
+                raise ValueError(f"the model counts age by {learned!r}, so it cannot use {given!r}")
         if columns.time_unit and not dated:
             raise ValueError(f"{source}: a time unit is for timestamps, but time holds numbers")
         columns = replace(

@@ -170,6 +170,7 @@ def _cells(name: str, header: list[str], block: _Lines, numeric: Collection[str]
             quote_char=None,
             schema={column: pl.Float64 if column in numeric else pl.String for column in header},
             truncate_ragged_lines=True,
+            extra_columns="ignore",
             raise_if_empty=False,
         ).with_columns(lines[ROW])
 

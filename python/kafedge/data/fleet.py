@@ -104,6 +104,11 @@ class Fleet:
             origin = f"column {quoted(columns.start)}"
         elif columns.origin == "zero":
             origin = "zero"
+            if late := int((self.age[self.starts[:-1]] > 0.25 * self.age[self.last]).sum()):
+                origin += (
+                    f", so {late} of {self.n_units} units were first seen mid-life. "
+                    "If they were new then, use --age-from first-reading"
+                )
         else:
             origin = "each unit's first reading, so every history must begin with a new unit"
         counted = f"Age counts {columns.time_unit}" if columns.time_unit else "Age counts"
@@ -137,6 +142,11 @@ class Fleet:
     def timed_like(self, columns: Columns) -> Self:
         """The fleet with age counted as it was for the fleet that `columns` describes."""
         ours = self.columns
+        if columns.start and not ours.start:
+            raise ValueError(
+                f"the model counts age from column {quoted(columns.start)}: "
+                f"read {self.source} with like=model.columns"
+            )
         if (columns.origin, columns.time_unit) == (
             ours.origin,
             ours.time_unit,
@@ -180,7 +190,7 @@ class Fleet:
     def to_frame(self) -> pl.DataFrame:
         """The fleet as one table, which `read_fleet` reads back. Truth is not part of it."""
         columns, unit = self.columns, self.unit_index
-        table = {
+        table: dict[str | None, Any] = {
             columns.unit or "unit": self.units.gather(unit),
             columns.time: self.time,
             **self.values,

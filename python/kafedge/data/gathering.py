@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from kafedge.columns import Columns
 from kafedge.data import names
-from kafedge.data.numbers import MISSING, NUMBER_LIKE, as_text
+from kafedge.data.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text
 from kafedge.data.roles import find_roles, holds_dates
 from kafedge.data.table import ROW, Table, place, quoted
 from kafedge.data.timestamps import compact_dates, parse_timestamps
@@ -38,7 +38,7 @@ class _Numbers:
         self.numeric += values.count()
         if unreadable.any():
             cells = as_text(block[column].filter(unreadable))
-            misspelt = int(cells.str.contains(NUMBER_LIKE).sum())
+            misspelt = int(cells.str.contains(f"{NUMBER_LIKE}|{QUANTITY}").sum())
             self.numeric += misspelt
             self.wordy += len(cells) - misspelt
             first = self.first_unreadable or table.first_cell(block, column, unreadable)

@@ -63,8 +63,8 @@ def find_layout(table: str, rows: Sequence[Row]) -> Layout:
     if candidates := [index for index in range(top) if could_be_header(rows[index][1])]:
         index = max(candidates, key=merit)
         header, body = rows[index][1], rows[index + 1 :]
-        if body and not any(map(is_number_like, body[0][1])):
-            body = body[1:]
+        if width > 1 and body and not any(map(is_number_like, body[0][1])):
+            body = body[1:]  # a row of units
         return _layout(table, header + [""] * (width - len(header)), body)
 
     body = rows[next(i for i, (_, cells) in enumerate(rows) if any(map(is_number_like, cells))) :]

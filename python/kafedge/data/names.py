@@ -38,13 +38,13 @@ _USUAL = {
         "id|esn",
     ),
     "time": (
-        f"(time|flight|operating|kilo|k)?(in)?cycles?{_ID}|cycle(time|count)",
+        f"(time|flight|operating|kilo|k)?(in)?cycles?({_ID}|count)",
         "age(in)?(h|hours|days|cycles)?",
         "(operating|op|run|running|engine|flight)(hours|time)|hourmeter|odometer|mileage",
         "timestamp|datetime",
         "date",
         "(elapsed)?time(in)?(s|sec|seconds|min|minutes|h|hours|d|days)?",
-        "hours?|days?|weeks?|minutes|seconds|(time)?step|t|ts",
+        "hours?|days?|weeks?|minutes|seconds|(time)?step|cycletime|t|ts",
     ),
     "target": (
         "(true|actual)?(rul|remaining(useful)?life|ttf|timetofailure)(true|h|hours|days|cycles)?",
@@ -52,7 +52,7 @@ _USUAL = {
     "failed": ("(has|is)?failed|failure|event",),
 }
 _CONDITION = re.compile(r"(op|operating)?(setting|condition|regime|load)(pct)?\d*|ambient\w*")
-_ROW_COUNTER = re.compile(r"|unnamed\d+|index|level0|indexlevel0|row(id|nr|no|number|index)?")
+_ROW_COUNTER = re.compile(r"unnamed\d+|index|level0|indexlevel0|row(id|nr|no|number|index)?")
 _PLACEHOLDER = re.compile(r"(?:v|x|c|col|column|var|field|)(\d+)")
 
 
@@ -70,12 +70,18 @@ def placeholders(width: int) -> list[str]:
 
 def are_placeholders(names: Sequence[str]) -> bool:
     """Whether the names only count the columns, as V1, V2, V3 do."""
-    numbers = [int(found[1]) for name in names if (found := _PLACEHOLDER.fullmatch(plain(name)))]
-    return numbers in (list(range(len(names))), list(range(1, len(names) + 1)))
+    return counting_order(names) == list(names)
+
+
+def counting_order(names: Sequence[str]) -> list[str] | None:
+    """The names in the order that they count, if they only count the columns."""
+    numbered = {int(found[1]): n for n in names if (found := _PLACEHOLDER.fullmatch(plain(n)))}
+    counts = sorted(numbered) in (list(range(len(names))), list(range(1, len(names) + 1)))
+    return [numbered[number] for number in sorted(numbered)] if counts else None
 
 
 def is_row_counter(name: str) -> bool:
-    return bool(_ROW_COUNTER.fullmatch(plain(name))) and not (name.strip() and not plain(name))
+    return name == "#" or bool(_ROW_COUNTER.fullmatch(plain(name)))
 
 
 def usual(role: str, names: Iterable[str]) -> list[str]:
@@ -99,7 +105,7 @@ def usual_conditions(names: Sequence[str]) -> list[str]:
 
 def cmapss_meanings(names: Sequence[str]) -> dict[str, str]:
     """NASA's column for each of `names` that spells one."""
-    meanings = {}
+    meanings: dict[str, str] = {}
     for family, pattern in (("setting", _SETTING), ("sensor", _SENSOR)):
         numbers = {n: int(found[1]) for n in names if (found := pattern.fullmatch(plain(n)))}
         shift = 0 in numbers.values()

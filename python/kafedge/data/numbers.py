@@ -14,6 +14,8 @@ _FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 NUMBER_LIKE = (
     r"^[(+\-−]?((\d+|\d{1,3}([,.'\s]\d{3})+)([.,]\d+|\.)?|[.,]\d+)([eE][+\-]?\d+)?\s?[)%\-]?$"
 )
+QUANTITY = r"^([$€£¥]\s?[\d.,]+|[+\-−]?(\d*[.,]\d+\s?|\d+\s)[^\d\s]{1,6}|[+\-−]?\d+[°℃]\w?)$"
+"""A number with its unit, such as 12.5 bar."""
 _NUMBER_LIKE = re.compile(NUMBER_LIKE)
 
 
@@ -63,6 +65,9 @@ class NumberStyle:
             ungrouped = text.str.replace_all(f"[{self.thousands}]", "")
             is_grouped = text.str.contains(_grouped(self.thousands, self.decimal))
             values = self._cast(ungrouped.zip_with(is_grouped.fill_null(False), text))
+            # 0.5 and 1.0E+01 have one meaning in any style.
+            unmistakable = text.set(text.str.contains(_grouped(".", ",")).fill_null(False), None)
+            values = values.zip_with(values.is_not_null(), NumberStyle()._cast(unmistakable))
         return values, text.is_not_null() & values.is_infinite().fill_null(True)
 
     def _cast(self, text: pl.Series) -> pl.Series:

@@ -48,7 +48,7 @@ def find_roles(table: Table, given: Columns, like: Columns | None, alone: bool) 
     elif given.conditions is None:
         conditions = [name for name in names.usual_conditions(header) if name in free()]
     unused = tuple(name for name in dict.fromkeys(ignore) if name not in roles.values())
-    return replace(given, **roles, conditions=tuple(conditions), ignore=unused)  # type: ignore[arg-type]
+    return replace(given, **roles, conditions=tuple(conditions), ignore=unused)
 
 
 def holds_dates(cells: pl.Series) -> bool:
@@ -73,15 +73,15 @@ def _require(table: Table, wanted: tuple[str, ...] | list[str]) -> list[str]:
 def _fits(table: Table, role: str, name: str, like: Columns | None, alone: bool) -> bool:
     """Whether a column that has a usual name for this role also has the content for it."""
     cells = table.sample[name]
-    if role == "unit":
-        # An "id" that differs in every row of a unit's own file counts the rows.
-        return alone or len(cells) == 1 or cells.n_unique() < len(cells)
+    if role == "unit" and names.plain(name) == "id" and (not alone or (like and not like.unit)):
+        # In a unit's own file, an "id" that differs in every row counts the rows.
+        return cells.n_unique() < len(cells)
     if role == "failed":
         values, unreadable = table.style.parse(cells)
-        return not unreadable.any() and values.drop_nulls().is_in([0.0, 1.0]).all()
+        return not unreadable.any() and bool(values.count()) and values.is_in([0.0, 1.0]).all()
     if role == "time" and like and like.time:
-        # Under another name, only a timestamp is sure to be in the unit that the model learned.
-        return like.time_unit is not None and holds_dates(cells)
+        # Under another name, time may be in another unit than the one that the model learned.
+        return holds_dates(cells) if like.time_unit else bool(names.match([like.time], [name]))
     return True
 
 
@@ -89,33 +89,36 @@ def _by_position(
     table: Table, free: list[str], roles: dict[str, str], alone: bool
 ) -> dict[str, str]:
     """Take the leading columns as unit and time, if their content bears that out."""
-    sample, roles = table.sample, dict(roles)
+    roles = dict(roles)
     meanings = names.cmapss_meanings(table.header)
-    counted = names.are_placeholders(table.header)
     named = [name for name in table.header if not names.is_row_counter(name)]
+    counted = names.counting_order(named)
     leading = [
         name
-        for name in named[:2]
+        for name in (counted or named)[:2]
         if name in free and not meanings.get(name, "").startswith(("setting", "sensor"))
     ]
 
-    if "unit" not in roles and named[:1] == leading[:1] != []:
-        cells = sample[leading[0]]
-        is_id = not holds_dates(cells) and not _most(
-            as_text(cells).str.contains(r"^-?\d*[.,]\d*[1-9]0*$")
-        )
-        distinct = cells.n_unique()
-        if is_id and (
-            distinct < len(cells) or (counted and alone and not _rises(table, leading[0]))
-        ):
-            roles["unit"] = leading.pop(0)
+    first = (counted or named)[0] if named else None
+    may_guess_unit = "unit" not in roles and first in leading and (alone or counted)
+    if may_guess_unit and _holds_ids(table, leading[0], roles.get("time")):
+        roles["unit"] = leading.pop(0)
     if "time" not in roles:
-        dates = [name for name in free if holds_dates(sample[name])]
+        dates = [name for name in free if holds_dates(table.sample[name])]
         if len(dates) == 1:
             roles["time"] = dates[0]
         elif leading and (counted or _rises(table, leading[0], roles.get("unit"))):
             roles["time"] = leading[0]
     return roles
+
+
+def _holds_ids(table: Table, name: str, time: str | None) -> bool:
+    cells = table.sample[name]
+    if holds_dates(cells) or _most(as_text(cells).str.contains(r"^-?\d*[.,]\d*[1-9]0*$")):
+        return False
+    if time and _rises(table, time):
+        return cells.n_unique() == 1
+    return cells.n_unique() < len(cells)
 
 
 def _rises(table: Table, name: str, unit: str | None = None) -> bool:

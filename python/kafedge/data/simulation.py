@@ -1,6 +1,7 @@
 """A seeded fleet of simulated machines, for the demo and for tests."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -68,7 +69,7 @@ def simulate_fleet(
         + random.normal(0.0, 0.7, (units, len(_SENSORS)))[unit]
         + random.normal(size=(len(unit), len(_SENSORS)))
     )
-    table = {"unit": unit + 1, "cycle": cycle}
+    table: dict[str, Any] = {"unit": unit + 1, "cycle": cycle}
     if continuous_load or regimes > 1:
         table["load"] = (100 * load + random.normal(0.0, 0.02, len(unit))).round(2)
     table |= zip(_SENSORS, (new + noise * shift).round(4).T, strict=True)

@@ -18,24 +18,30 @@ def read_truth(
     named = [name for name in table.header if not names.is_row_counter(name)] or table.header[-1:]
     if len(named) == 2 and names.are_placeholders(named) and rows[named[0]][0] is None:
         named, rows = named[1:], rows[1:]  # pandas: an index, and 0 as the header
-    life_column = next(iter(names.usual("target", named)), named[-1])
-    others = [name for name in named if name != life_column]
-    remembered = names.match([unit_column] if unit_column else [], others).values()
-    id_column = next(iter([*remembered, *names.usual("unit", others)]), None)
-    if len(others) > 1 and not (id_column and names.usual("target", named)):
+    remembered = names.match([unit_column] if unit_column else [], named).values()
+    id_columns = [*remembered, *names.usual("unit", named)]
+    life_columns = names.usual("target", named)
+    others = [name for name in named if name not in id_columns]
+    if not life_columns and (len(named) > 2 or not others):
         raise ValueError(
-            f"{table.name} is not a truth file: it has {len(named)} columns. "
+            f"{table.name} is not a truth file: its columns are {listed(named)}. "
             "Give one remaining life a row, alone or after the unit's id."
         )
 
+    life_column = life_columns[0] if life_columns else others[-1]
     life = table.numbers(rows, life_column).fill_nan(None)
     if (wrong := (life < 0).fill_null(True)).any():
         raise ValueError(f"{table.first_cell(rows, life_column, wrong)} is not a remaining life")
-    if others:
-        return _by_id(table, rows, id_column or others[0], life, units)
+    id_columns += [
+        name
+        for name in others
+        if name != life_column
+        and (not life_columns or _ids(rows[name], units).is_in(units.cast(str).to_list()).any())
+    ]
+    if id_columns:
+        return _by_id(table, rows, id_columns[0], life, units)
 
-    headless = names.are_placeholders(table.header)
-    if headless and len(life) == len(units) + 1 and as_text(rows[life_column])[0] == "0":
+    if not life_columns and len(life) == len(units) + 1 and life[0] == 0:
         life = life[1:]  # the header that pandas gives a column with no name
     if len(life) != len(units):
         raise ValueError(
@@ -50,12 +56,15 @@ def read_truth(
     return life.to_numpy()
 
 
+def _ids(cells: pl.Series, units: pl.Series) -> pl.Series:
+    """The cells as text, spelled as `units` would spell them."""
+    return as_text(cells) if units.dtype == pl.String else typed_ids(as_text(cells)).cast(str)
+
+
 def _by_id(
     table: Table, rows: pl.DataFrame, column: str, life: pl.Series, units: pl.Series
 ) -> NDArray[np.float64]:
-    ids = as_text(rows[column])
-    if units.dtype != pl.String:
-        ids = typed_ids(ids).cast(pl.String)
+    ids = _ids(rows[column], units)
     if (repeated := ~ids.is_first_distinct()).any():
         raise ValueError(f"{table.first_cell(rows, column, repeated)} has more than one truth")
     wanted = units.cast(pl.String)
