@@ -111,6 +111,7 @@ class Life:
         self, flags: NDArray[np.uint32], outputs: NDArray[np.float32]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], NDArray[np.uint32]]:
         """Remaining life, lower bound, upper bound and status for the filter's outputs."""
+
 # Device models
 
 _Singles = NDArray[np.float32]

@@ -10,6 +10,7 @@ from kafedge.columns import Columns
 from kafedge.data.age import ages, choose_origin, choose_time_unit
 from kafedge.data.fleet import Fleet
 from kafedge.data.gathering import Rows
+from kafedge.data.names import counted_from_one
 from kafedge.data.table import Table, quoted
 from kafedge.data.truth import read_truth
 from kafedge.data.units import rank_units
@@ -37,7 +38,9 @@ class Assembly:
         earlier = np.diff(self.time.to_physical().to_numpy()) < 0
         if ((steps < 0) | ((steps == 0) & earlier)).any():
             keys = pl.DataFrame({"rank": rank, "time": self.time})
-            self.order = keys.select(pl.arg_sort_by(pl.all(), maintain_order=True))[:, 0].to_numpy()
+            self.order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))[
+                :, 0
+            ].to_numpy()
             self.time = self.time.gather(self.order)
             for column in self.values.values():
                 column[:] = column[self.order]
@@ -60,9 +63,10 @@ class Assembly:
                 raise ValueError(f"the model counts age by {learned!r}, so it cannot use {given!r}")
         if columns.time_unit and not dated:
             raise ValueError(f"{source}: a time unit is for timestamps, but time holds numbers")
+        nasa = counted_from_one(self.rows.tables[0].header)
         columns = replace(
             columns,
-            conditions=tuple(name for name in columns.conditions or () if name in self.values),
+            conditions=tuple(nasa.get(n, n) for n in columns.conditions or () if n in self.values),
             origin=columns.origin or choose_origin(self.time, self.starts, self.time_column),
             time_unit=columns.time_unit
             or (choose_time_unit(self.time, self.starts, target) if dated else None),
@@ -73,7 +77,7 @@ class Assembly:
             starts=self.starts,
             time=_simplest(self.time),
             age=ages(self.time, self.starts, new_at, columns),
-            values=self.values,
+            values={nasa.get(name, name): column for name, column in self.values.items()},
             columns=columns,
             dropped=self.rows.dropped,
             target=target,

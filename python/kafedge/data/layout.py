@@ -16,7 +16,12 @@ def find_separator(lines: Sequence[str]) -> str:
     """Of the separators in most lines, the one that frees the most numbers."""
     lines = [line.strip(" \n") for line in lines if line.strip()][-20:]
     common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in lines) >= len(lines)]
-    if "\t" in common and " " in common:
+    marks = set(common) - {" "}
+
+    def splits_at_spaces(line: str) -> bool:
+        return all(marks.isdisjoint(word) or is_number_like(word) for word in line.split(" "))
+
+    if " " in common and 2 * sum(map(splits_at_spaces, lines)) < len(lines):
         common.remove(" ")
 
     def numbers(mark: str) -> int:

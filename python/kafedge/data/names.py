@@ -75,7 +75,7 @@ def are_placeholders(names: Sequence[str]) -> bool:
 
 def counting_order(names: Sequence[str]) -> list[str] | None:
     """The names in the order that they count, if they only count the columns."""
-    numbered = {int(found[1]): n for n in names if (found := _PLACEHOLDER.fullmatch(plain(n)))}
+    numbered = {number: name for name, number in _numbered(_PLACEHOLDER, names).items()}
     counts = sorted(numbered) in (list(range(len(names))), list(range(1, len(names) + 1)))
     return [numbered[number] for number in sorted(numbered)] if counts else None
 
@@ -105,11 +105,8 @@ def usual_conditions(names: Sequence[str]) -> list[str]:
 
 def cmapss_meanings(names: Sequence[str]) -> dict[str, str]:
     """NASA's column for each of `names` that spells one."""
-    meanings: dict[str, str] = {}
-    for family, pattern in (("setting", _SETTING), ("sensor", _SENSOR)):
-        numbers = {n: int(found[1]) for n in names if (found := pattern.fullmatch(plain(n)))}
-        shift = 0 in numbers.values()
-        meanings |= {name: f"{family}_{number + shift}" for name, number in numbers.items()}
+    meanings = {name: f"setting_{n}" for name, n in _numbered(_SETTING, names).items()}
+    meanings |= {name: f"sensor_{n}" for name, n in _numbered(_SENSOR, names).items()}
     for name in names:
         # A symbol may come with its description: "T24 (LPC outlet temperature)".
         key = plain(re.sub(r"(?<=\w)\s*[(\[].*", "", name))
@@ -125,6 +122,26 @@ def cmapss_meanings(names: Sequence[str]) -> dict[str, str]:
     return meanings
 
 
+def counted_from_one(names: Sequence[str]) -> dict[str, str]:
+    """NASA's names for a whole set of C-MAPSS columns that is numbered from 0.
+
+    Their own names will not do: `sensor_1` would mean two things.
+    """
+    settings, sensors = _numbered(_SETTING, names), _numbered(_SENSOR, names)
+    if (len(settings), len(sensors)) != (3, 21):
+        return {}
+    return {
+        name: f"{family}_{number + 1}"
+        for family, numbers in (("setting", settings), ("sensor", sensors))
+        if sorted(numbers.values()) == list(range(len(numbers)))
+        for name, number in numbers.items()
+    }
+
+
+def _numbered(pattern: re.Pattern[str], names: Sequence[str]) -> dict[str, int]:
+    return {name: int(found[1]) for name in names if (found := pattern.fullmatch(plain(name)))}
+
+
 def match(wanted: Sequence[str], available: Sequence[str]) -> dict[str, str]:
     """The available name for each wanted one that has exactly one.
 
@@ -136,9 +153,6 @@ def match(wanted: Sequence[str], available: Sequence[str]) -> dict[str, str]:
     if len(found) == len(set(wanted)):
         return found
     by_meaning = _pair(cmapss_meanings(wanted), cmapss_meanings(available))
-    # Sensors counted from 0 share their names, but not their meanings, with those counted from 1.
-    if len(by_meaning) == len(set(wanted)):
-        return by_meaning
     taken = set(found.values())
     return {name: other for name, other in by_meaning.items() if other not in taken} | found
 

@@ -43,10 +43,11 @@ def find_roles(table: Table, given: Columns, like: Columns | None, alone: bool) 
         roles = _by_position(table, free(), roles, alone)
     _check_complete(table, roles, known, alone)
 
-    if given.conditions is None and known.conditions is not None:
-        conditions = [n for n in names.match(known.conditions, header).values() if n in free()]
-    elif given.conditions is None:
-        conditions = [name for name in names.usual_conditions(header) if name in free()]
+    if given.conditions is None:
+        usual = names.usual_conditions(header)
+        if known.conditions is not None and not names.counted_from_one(header):
+            usual = list(names.match(known.conditions, header).values())
+        conditions = [name for name in usual if name in free()]
     unused = tuple(name for name in dict.fromkeys(ignore) if name not in roles.values())
     return replace(given, **roles, conditions=tuple(conditions), ignore=unused)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from kafedge.data.delimited import rows_table, text_table
@@ -70,10 +71,10 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         frame = frame.reset_index()
 
     def convert(column: Any) -> pl.Series:
-        if column.dtype.kind in "fiubmM" and isinstance(column.values, type(column.to_numpy())):
-            if getattr(column.dtype, "tz", None):
-                return pl.Series(column.values).dt.replace_time_zone("UTC")
-            return pl.Series(column.values)
+        if column.dtype.kind in "mM":
+            return pl.Series(column.to_numpy(f"{column.dtype.kind}8[us]"))  # in UTC, if zoned
+        if column.dtype.kind in "fiub" and isinstance(column.dtype, np.dtype):
+            return pl.Series(column.to_numpy())
         cells = zip(column, column.isna(), strict=True)
         return pl.Series([None if absent else str(cell) for cell, absent in cells], dtype=pl.String)
 
