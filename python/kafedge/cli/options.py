@@ -45,13 +45,13 @@ threads_option = click.option(
 )
 
 
-def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
-    names = [name.strip() for text in lists for name in text.split(",")]
-    return list(dict.fromkeys(filter(None, names))) if lists else None
+def names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
+    found = [name.strip() for text in lists for name in text.split(",")]
+    return list(dict.fromkeys(filter(None, found))) if lists else None
 
 
 _NAME: dict[str, Any] = {"metavar": "NAME"}
-_NAMES: dict[str, Any] = {"metavar": "A,B", "multiple": True, "callback": _names}
+_NAMES: dict[str, Any] = {"metavar": "A,B", "multiple": True, "callback": names}
 _COLUMN_OPTIONS = {
     "unit": ("--unit-column", _NAME, "The unit's id."),
     "time": ("--time-column", _NAME, "Cycles, hours or timestamps."),

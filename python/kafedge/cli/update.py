@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import click
+
+from kafedge.cli import options
+from kafedge.cli.model_options import all_failed_option, describe_data
+from kafedge.cli.output import note, protect_inputs, show
+from kafedge.columns import Columns
+
+
+@click.command("update")
+@options.model_argument
+@options.data_argument
+@options.output_option(None, "The file to write; MODEL itself by default.")
+@all_failed_option
+@options.truth_option
+@options.column_options
+@options.threads_option
+@options.json_option
+def command(
+    model_path: Path,
+    data: tuple[str, ...],
+    output: Path | None,
+    all_failed: bool,
+    truth: Path | None,
+    columns: Columns,
+    as_json: bool,
+) -> None:
+    """Teach MODEL the newly failed units in DATA, without the old data."""
+    from kafedge.data import read_fleet
+    from kafedge.rul import RulModel
+
+    output = output or model_path
+    protect_inputs(output, *data, truth)
+    model = RulModel.load(model_path)
+    fleet = read_fleet(data, columns=columns, like=model.columns, truth=truth, split="train")
+    counts = model.update(fleet, all_failed=all_failed)
+    describe_data(fleet)
+    if counts["learned"] or output != model_path:
+        model.save(output)
+    show(counts, as_json)
+    note(f"Saved {output}" if counts["learned"] else "Nothing new: the model is unchanged.")

@@ -1,0 +1,63 @@
+"""Array types, and statistics that skip missing values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Singles = NDArray[np.float32]
+Indexes = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Flags = NDArray[np.uint32]
+
+
+def ratio(top: Floats, bottom: Floats | Indexes) -> Floats:
+    """`top / bottom`, and 0 where `bottom` is not positive."""
+    return np.asarray(np.where(bottom > 0, top, 0) / np.where(bottom > 0, bottom, 1))
+
+
+def filled(values: Floats) -> Floats:
+    """Zeros in place of missing values."""
+    return np.where(np.isnan(values), 0, values)
+
+
+def mean(values: Floats) -> Floats:
+    """Of each column; 0 for an empty one."""
+    return ratio(filled(values).sum(axis=0, dtype=np.float64), (~np.isnan(values)).sum(axis=0))
+
+
+def variance(values: Floats) -> Floats:
+    """The sample variance of each column."""
+    squares = (filled(values - mean(values)) ** 2).sum(axis=0)
+    return ratio(squares, (~np.isnan(values)).sum(axis=0) - 1)
+
+
+def extremes(values: Floats) -> tuple[Floats, Floats]:
+    """The least and the greatest of each column; 0 for an empty one."""
+    return filled(np.fmin.reduce(values)), filled(np.fmax.reduce(values))
+
+
+def quantiles(values: Floats, *shares: float) -> Floats:
+    """A row for each share, and a column for each of `values`; 0 for an empty one."""
+    ordered = np.sort(values, axis=0)
+    places = np.outer(shares, np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0))
+    return filled(np.take_along_axis(ordered, places.round().astype(int), axis=0))
+
+
+def unit_means(values: Floats, starts: Indexes, rows: Mask | None = None) -> Floats:
+    """Each unit's mean of each column, over `rows`. NaN where it has no value."""
+    present = ~np.isnan(values) if rows is None else ~np.isnan(values) & rows[:, None]
+    counts = np.add.reduceat(present, starts[:-1], dtype=np.int64)
+    sums = np.add.reduceat(np.where(present, values, 0), starts[:-1], dtype=np.float64)
+    return np.where(counts > 0, ratio(sums, counts), np.nan)
+
+
+def within_units(values: Floats, starts: Indexes) -> Floats:
+    """The values less their unit's mean."""
+    return values - np.repeat(unit_means(values, starts), np.diff(starts), axis=0)
+
+
+def spread(count: int, most: int) -> Indexes:
+    """Up to `most` evenly spaced indexes below `count`."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)

@@ -1,0 +1,127 @@
+"""The rows that a filter learns from: real histories, late starts, and wear beyond failure."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from kafedge.rul.arrays import Flags, Floats, Indexes, Mask, Singles
+from kafedge.rul.histories import Histories
+from kafedge.rul.life import CLOCK, MEANS, observe
+from kafedge.rul.status import JOINED_LATE
+from kafedge.rul.timescale import Timescale
+
+FAR_WEIGHT = 0.3
+"""Of rows well beyond the cap, which are many and all teach the same thing."""
+RUN_ON_WEIGHT = 0.1
+WORN_WEIGHT = 0.1
+_RUN_ON_READINGS = 24
+_LATE_STARTS = 12
+"""How often each unit is told again from mid-life, as far as `_LATE_ROWS` allows."""
+_LATE_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each field has a row an example. A history's rows are together, in the order of time."""
+
+    tracks: Singles
+    """What the projection takes: the clock and the tracks or, without those, the sensors."""
+    flags: Flags
+    life: Floats
+    exact: Mask
+    """Whether the unit's failure was seen. If not, `life` is a lower bound or an estimate."""
+    real: Mask
+    """False for wear beyond failure, which is made up."""
+    weight: Floats
+    unit: Indexes
+    history: Indexes
+
+    def __len__(self) -> int:
+        return len(self.life)
+
+    def __getitem__(self, rows: Mask | Indexes | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def join(cls, *parts: Self) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    @property
+    def late(self) -> Mask:
+        return np.asarray(self.flags & JOINED_LATE > 0)
+
+    def sample(self, count: int, rng: np.random.Generator, among: Mask | None = None) -> Self:
+        """At most about `count` rows, evenly spread by weight, reweighted to stand for all."""
+        rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
+        if len(rows) <= count:
+            return self[rows]
+        weight = self.weight[rows]
+        chance = np.minimum(weight * count / weight.sum(), 1)
+        taken = np.diff(np.floor(np.cumsum(chance) + rng.random()), prepend=0) > 0
+        return replace(self[rows[taken]], weight=weight[taken] / chance[taken])
+
+
+def observed(section: bytes, histories: Histories, timescale: Timescale) -> Examples:
+    """The labelled rows of these histories, each weighted by the time that it stands for."""
+    tracks, flags = observe(section, histories)
+    owner, life = histories.owner, histories.life
+    weight = np.full(len(life), timescale.step / timescale.tick)
+    exact, real = histories.failed[owner], np.ones(len(life), bool)
+    rows = Examples(tracks, flags, life, exact, real, weight, histories.unit[owner], owner)
+    return rows if np.isfinite(life).all() else rows[np.isfinite(life)]
+
+
+def augmented(
+    section: bytes, histories: Histories, timescale: Timescale, rng: np.random.Generator
+) -> Examples:
+    """The histories as they are, again from random starts, and worn beyond failure.
+
+    `section` must show the tracks as they are.
+    """
+    cap, tick = timescale.cap, timescale.tick
+    ended = histories.failed & (histories.life[histories.last] <= 5 * tick)
+    spacing = max(4 * tick, timescale.step)
+    longer = histories.run_on(ended, _RUN_ON_READINGS, spacing)
+    ends = histories.age[histories.last]
+
+    def examples(told: Histories, fading: bool) -> Examples:
+        labelled, owner = np.isfinite(told.life), told.owner
+        real = (told.age <= ends[np.searchsorted(histories.unit, told.unit)][owner])[labelled]
+        rows = observed(section, told, timescale)
+        weight = rows.weight * np.where(rows.life > 1.2 * cap, FAR_WEIGHT, 1)
+        weight = np.where(real, weight, RUN_ON_WEIGHT)
+        if fading:
+            # The first readings after joining are the hardest, and what the model is there for.
+            seen = (told.age - told.age[told.first][owner])[labelled]
+            weight *= (0.1 + np.exp(-seen / (60 * tick))) * 4 * len(histories) / len(told)
+        return replace(rows, real=real, weight=weight)
+
+    rows = examples(longer, fading=False)
+    joinable = np.flatnonzero(
+        (longer.age > timescale.late_age) & (longer.age <= ends[longer.owner])
+    )
+    if len(joinable):
+        count = min(
+            _LATE_STARTS * len(longer), 2 * _LATE_ROWS * len(longer) // len(longer.age) + 20
+        )
+        places = (np.arange(count) + rng.random(count)) * len(joinable) / count
+        late = examples(longer.tails(joinable[places.astype(int)]), fading=True)
+        rows = Examples.join(rows, replace(late, history=late.history + len(longer)))
+    return Examples.join(rows, _worn(rows, timescale, rng))
+
+
+def _worn(rows: Examples, timescale: Timescale, rng: np.random.Generator) -> Examples:
+    """Rows at or past failure, with up to 3.5 times their wear. The tracker is linear."""
+    worn = rows[rows.exact & (rows.life <= 5 * timescale.tick)]
+    means = worn.tracks[:, CLOCK:].reshape(
+        len(worn), (rows.tracks.shape[1] - CLOCK) // MEANS, MEANS
+    )
+    baselines = rows.tracks[:, CLOCK + MEANS - 1 :: MEANS]
+    usual = baselines.mean(axis=0, where=~rows.late[:, None])
+    healthy = np.where(worn.late[:, None], usual, means[:, :, -1])[:, :, None]
+    factor = np.exp(rng.uniform(np.log(1.1), np.log(3.5), (len(worn), 1, 1)))
+    tracks = worn.tracks.copy()
+    tracks[:, CLOCK:] = (healthy + factor * (means - healthy)).reshape(tracks[:, CLOCK:].shape)
+    weight = np.where(worn.real, WORN_WEIGHT * 10, WORN_WEIGHT * 10) * worn.weight
+    return replace(worn, tracks=tracks, real=np.zeros(len(worn), bool), weight=weight)

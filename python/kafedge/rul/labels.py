@@ -1,0 +1,66 @@
+"""What can be said of units whose failure was not recorded."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kafedge.rul import pilot
+from kafedge.rul.arrays import Floats
+from kafedge.rul.examples import Examples
+from kafedge.rul.life import CLOCK, MEANS
+from kafedge.rul.pilot import Pilot
+from kafedge.rul.projection import starting_matrix
+from kafedge.rul.timescale import Timescale
+
+_ROUNDS = 3
+_STILL_RUNNING = 25
+"""Ticks of life at a last reading, above which the unit does not look failed."""
+
+
+def estimate_running(
+    rows: Examples, cap: float, tracked: bool, rng: np.random.Generator
+) -> Examples:
+    """Labels running units: with the life that like units had left, or the time they ran on."""
+    life = rows.life.copy()
+    for late in (False, True):
+        group = rows.real & (rows.late == late)
+        unknown = group & ~rows.exact & (rows.life < cap)
+        if not unknown.any():
+            continue
+        matrix = starting_matrix(rows, late) if tracked else np.eye(rows.tracks.shape[1])
+        teachers = group & ~unknown
+        for _ in range(_ROUNDS if teachers.any() else 0):
+            known = replace(rows, life=life).sample(pilot.ROWS, rng, teachers)
+            guide = Pilot(known.tracks @ matrix, known.life.clip(0, cap), known.weight, rng)
+            life[unknown] = np.maximum(
+                guide.predict(rows.tracks[unknown] @ matrix), rows.life[unknown]
+            )
+            teachers = group
+    return replace(rows, life=life)
+
+
+def life_at_ends(
+    rows: Examples, timescale: Timescale, tracked: bool, rng: np.random.Generator
+) -> Floats:
+    """The life that the other units suggest each had left at its last reading, age aside."""
+    if tracked:
+        recent, baseline = rows.tracks[:, CLOCK::MEANS], rows.tracks[:, CLOCK + MEANS - 1 :: MEANS]
+        rows = replace(rows, tracks=np.hstack([recent, np.where(rows.late[:, None], 0, baseline)]))
+    ends = rows[np.append(np.diff(rows.history) != 0, True)]
+    left = np.zeros(len(ends))
+    for fold in range(3):
+        known = rows.sample(pilot.ROWS // 2, rng, rows.unit % 3 != fold)
+        guide = Pilot(known.tracks, known.life.clip(0, 125 * timescale.tick), known.weight, rng, 48)
+        left[ends.unit % 3 == fold] = guide.predict(ends.tracks[ends.unit % 3 == fold])
+    return left
+
+
+def require_end_state(life_left: Floats, timescale: Timescale) -> None:
+    """Refuses units taken as failed when many of them end looking like others in mid-life."""
+    running = int((life_left > _STILL_RUNNING * timescale.tick).sum())
+    if running > max(0.3 * len(life_left), 0):
+        raise ValueError(
+            f"the last readings show no common end state: {running} of {len(life_left)} units "
+            "look as if they were still running.\nSay which failed with --failed-column, give "
+            "their life with --target-column, or pass --all-failed if they all did fail"
+        )

@@ -1,0 +1,71 @@
+"""Finds columns that count rows or give the target away."""
+
+import numpy as np
+
+from kafedge.rul import arrays
+from kafedge.rul.arrays import Floats, Mask
+from kafedge.rul.histories import Histories
+
+_EXACT = 3e-4
+"""A column is a function of something that leaves less than this share of its variance."""
+_SUSPECT = 0.02
+
+
+def find_leaks(histories: Histories) -> tuple[dict[int, str], list[int]]:
+    """The columns to drop, with reasons, and those that follow life suspiciously well."""
+    values = histories.readings.astype(np.float64)
+    known = histories.failed[histories.owner] & np.isfinite(histories.life)
+    life, age = histories.life[known], histories.age[known].astype(np.float64)
+    by_life = _unexplained(values[known], life)
+    by_share = _unexplained(values[known], arrays.ratio(life, life + age - age.min()))
+    slope, fit = _line(values[known], life)
+
+    in_age = _is_straight(values, histories.age.astype(np.float64), histories)
+    in_rows = _is_straight(values, np.arange(len(values), dtype=np.float64), histories)
+    tests = {
+        "counts rows or time": in_age | in_rows | _numbers_rows(values),
+        "gives the target away": (by_life < _EXACT)
+        | (by_share < _EXACT)
+        | ((fit > 0.95) & (np.abs(np.abs(slope) - 1) < 0.03))
+        | (_line(values[known], life + age)[1] > 0.98),
+    }
+    leaks = {int(at): why for why, found in tests.items() for at in np.flatnonzero(found)}
+    return leaks, [int(at) for at in np.flatnonzero(by_life < _SUSPECT) if at not in leaks]
+
+
+def _unexplained(values: Floats, key: Floats) -> Floats:
+    """The share of each column's variance that no function of `key` explains."""
+    low, high = arrays.quantiles(values, 0.02, 0.98)
+    tamed = np.where(high > low, values.clip(low, high), values)
+    steps = np.diff(tamed[np.argsort(key, kind="stable")], axis=0)
+    # A class label such as "fails within 30" changes only where the key does.
+    tied = np.diff(np.sort(key)) == 0
+    noise = arrays.mean(steps[tied] ** 2 if tied.mean() > 0.8 else steps**2) / 2
+    variance = arrays.variance(tamed)
+    return np.where(variance > 0, arrays.ratio(noise, variance), 1)
+
+
+def _line(values: Floats, key: Floats) -> tuple[Floats, Floats]:
+    """Each column's slope against `key`, and the share of its variance that the line explains."""
+    centred = values - arrays.mean(values)
+    keys = np.where(np.isnan(values), np.nan, key[:, None])
+    keys = keys - arrays.mean(keys)
+    covariance = arrays.mean(centred * keys)
+    slope = arrays.ratio(covariance, arrays.mean(keys**2))
+    return slope, arrays.ratio(slope * covariance, arrays.mean(centred**2))
+
+
+def _is_straight(values: Floats, key: Floats, histories: Histories) -> Mask:
+    """Whether a column moves, and in every unit along a straight line in `key`."""
+    starts = histories.starts
+    centred = arrays.within_units(values, starts)
+    keys = arrays.within_units(np.where(np.isnan(values), np.nan, key[:, None]), starts)
+    moments = (arrays.unit_means(product, starts) for product in (centred * keys, keys**2))
+    residuals = centred - keys * arrays.ratio(*moments)[histories.owner]
+    return arrays.mean(residuals**2) < 1e-6 * arrays.mean(centred**2)
+
+
+def _numbers_rows(values: Floats) -> Mask:
+    """Whether a column holds consecutive whole numbers, in whatever order."""
+    steps = np.diff(np.sort(values, axis=0), axis=0)
+    return np.asarray((steps >= 1).all(axis=0) & ((steps == 1).mean(axis=0) > 0.1))

@@ -1,0 +1,56 @@
+"""Runs a trained model over a fleet."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from kafedge import _native
+from kafedge.data import Fleet
+from kafedge.rul.arrays import Flags, Indexes, Singles
+from kafedge.rul.learner import outputs
+from kafedge.rul.status import status_text
+from kafedge.rul.trained import Trained
+from kafedge.runtime import build
+
+Answers = tuple[Singles, Singles, Singles, Flags]
+
+_CHUNK_ROWS = 500_000
+
+
+def predict(model: Trained, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
+    fleet = fleet.timed_like(model.columns)
+    readings, starts = fleet.matrix(model.selection.inputs, np.float32), fleet.starts
+    run, parts = _runner(model), []
+    cuts = np.unique(np.searchsorted(starts, [*range(0, fleet.n_rows, _CHUNK_ROWS), fleet.n_rows]))
+    for first, end in zip(cuts[:-1], cuts[1:], strict=True):
+        rows, within = slice(starts[first], starts[end]), starts[first : end + 1] - starts[first]
+        answers = run(within, fleet.age[rows].astype(np.float32), readings[rows])
+        parts.append([column if all_readings else column[within[1:] - 1] for column in answers])
+    del readings
+
+    rul, lower, upper, status = map(np.concatenate, zip(*parts, strict=True))
+    return pl.DataFrame(
+        {
+            "unit": fleet.units.gather(fleet.unit_index) if all_readings else fleet.units,
+            "time": fleet.time if all_readings else fleet.time.gather(fleet.last),
+            "rul": rul,
+            "lower": lower,
+            "upper": upper,
+            "status": status_text(status),
+        }
+    )
+
+
+def _runner(model: Trained) -> Callable[[Indexes, Singles, Singles], Answers]:
+    """The device's runtime for a model that was trained on its grid, else the filter itself."""
+    filter_, grid = model.learner.filter, model.learner.grid
+    if grid is not None:
+        return _native.EdgeModel(build(filter_, model.frontend, grid)).run_fleet
+    life = _native.Life(model.frontend.life or b"")
+
+    def run(starts: Indexes, ages: Singles, readings: Singles) -> Answers:
+        features, flags = life.observe(starts, ages, readings)
+        return life.answer(flags, outputs(filter_, features, starts))
+
+    return run

@@ -1,0 +1,99 @@
+"""Finds the operating regimes: clusters of conditions that shift the sensors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kafedge.rul import arrays
+from kafedge.rul.arrays import Floats, Indexes
+
+_MOST_REGIMES = 24
+_LEAST_ROWS = 30
+_SAMPLE_ROWS = 12_000
+_LEAST_GAP = 0.08
+"""Of a condition's range: an empty stretch this wide may part two regimes."""
+_LEAST_SHIFT = 0.3
+"""A split must explain this share of some other column's variance."""
+
+
+@dataclass(frozen=True)
+class Regimes:
+    centers: Floats
+    """A row of conditions for each regime."""
+    scales: Floats
+    """Distances are measured in conditions times these."""
+    reach: float
+    """The squared distance from a centre within which conditions are familiar."""
+
+    @classmethod
+    def of(cls, conditions: Floats, groups: list[Indexes]) -> Self:
+        centers = np.array([arrays.quantiles(conditions[rows], 0.5)[0] for rows in groups])
+        offsets = [conditions[rows] - at for rows, at in zip(groups, centers, strict=True)]
+        width = arrays.quantiles(np.abs(np.concatenate(offsets)), 0.99)[0]
+        # A condition that never varies may still be rounded differently in another file.
+        floor = 0.01 * np.where(np.ptp(centers, axis=0) > 0, np.ptp(centers, axis=0), centers[0])
+        width = np.maximum(width, np.where(np.ptp(centers, axis=0) + width > width, floor, 0))
+        scales = 1 / np.where(width > 0, width, np.maximum(np.abs(floor), 1e-6))
+        distances = (arrays.filled(np.concatenate(offsets) * scales) ** 2).sum(axis=1)
+        return cls(centers, scales, 2.5 * max(float(np.quantile(distances, 0.99)), 1))
+
+    def locate(self, conditions: Floats) -> tuple[Indexes, Floats]:
+        """Each row's regime, or -1 if it is unclear, and its scaled offset from the centre."""
+        distances = np.array(
+            [(arrays.filled((conditions - at) * self.scales) ** 2).sum(1) for at in self.centers]
+        )
+        nearest = distances.argmin(axis=0)
+        within = (distances <= self.reach).sum(axis=0)
+        unclear = (within == 0) | ((within > 1) & np.isnan(conditions).any(axis=1))
+        return np.where(unclear, -1, nearest), (conditions - self.centers[nearest]) * self.scales
+
+
+def split(values: Floats, progress: Floats, by: list[int]) -> tuple[list[Indexes], list[int]]:
+    """Groups of sampled rows, parted at gaps in the columns `by`, and the columns that served.
+
+    A condition with more levels than there may be regimes is left whole, as a continuous one.
+    """
+    pending, groups, used = [arrays.spread(len(values), _SAMPLE_ROWS)], [], set()
+    everything = pending[0]
+    while pending:
+        rows = pending.pop()
+        if cut := _best_cut(values[rows], progress[rows], by):
+            column, threshold = cut
+            used.add(column)
+            side = values[rows, column]
+            pending += [rows[side > threshold], rows[side <= threshold]]
+        else:
+            groups.append(rows)
+        if len(groups) + len(pending) > _MOST_REGIMES:
+            return [everything], []
+    return groups, sorted(used)
+
+
+def _best_cut(values: Floats, progress: Floats, by: list[int]) -> tuple[int, float] | None:
+    """The widest gap that shifts another column, and does not just part young from old."""
+    cuts = []
+    for column in by:
+        ordered = np.sort(values[~np.isnan(values[:, column]), column])
+        margin = max(_LEAST_ROWS, len(ordered) // 100)
+        inner = ordered[margin - 1 : len(ordered) - margin + 1]
+        if len(inner) > 1 and inner[-1] > inner[0]:
+            gaps = np.diff(inner)
+            at = gaps.argmax()
+            cuts.append((gaps[at] / (inner[-1] - inner[0]), column, inner[at] + gaps[at] / 2))
+    cuts = [cut for cut in cuts if cut[0] >= _LEAST_GAP]
+    if not cuts:
+        return None
+
+    tamed = values.clip(*arrays.quantiles(values, 0.005, 0.995))
+    variance = arrays.variance(tamed)
+    for _, column, threshold in sorted(cuts, reverse=True):
+        above, below = values[:, column] > threshold, values[:, column] <= threshold
+        shift = arrays.mean(tamed[above]) - arrays.mean(tamed[below])
+        explained = arrays.ratio(above.mean() * below.mean() * shift**2, variance)
+        explained[column] = 0
+        by_age = abs(progress[above].mean() - progress[below].mean())
+        chance = 1 / np.sqrt(min(above.sum(), below.sum()))
+        if explained.max() > _LEAST_SHIFT and by_age < 0.1 + chance:
+            return column, float(threshold)
+    return None

@@ -1,0 +1,84 @@
+"""What the user chooses about a model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kafedge import _native
+
+DEFAULT_FILTER = "nystrom-krls"
+CHOICES = {
+    "features": ("history", "raw"),
+    "scaling": ("zscore", "minmax"),
+    "order": ("natural", "ascending", "descending", "shuffled"),
+    "dtype": ("float32", "float64"),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`RulModel` documents the fields."""
+
+    filter: str = DEFAULT_FILTER
+    params: Mapping[str, Any] = field(default_factory=dict)
+    features: str = "history"
+    scaling: str = "zscore"
+    order: str | None = None
+    cap: float | None = None
+    dtype: str = "float64"
+    max_bytes: int | None = None
+    seed: int = 0
+    all_failed: bool = False
+    keep: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, allowed in CHOICES.items():
+            value = getattr(self, name)
+            if value not in allowed and (name, value) != ("order", None):
+                raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+        if self.cap is not None and not 1e-30 < self.cap < 1e30:
+            raise ValueError(f"cap must be a positive number, not {self.cap!r}")
+        if self.seed < 0:
+            raise ValueError(f"seed must not be negative, but is {self.seed}")
+        # Starting a filter checks its name and parameters before any data is read.
+        name = _native.Filter(self.filter, 1, self.dtype, self.params).name
+        plain = {key: np.asarray(value).tolist() for key, value in self.params.items()}
+        object.__setattr__(self, "filter", name)
+        object.__setattr__(self, "params", plain)
+        object.__setattr__(self, "keep", tuple(self.keep))
+
+    @property
+    def filter_params(self) -> dict[str, Any]:
+        """The filter's own defaults, overridden by `params`."""
+        return {**_native.filter_defaults()[self.filter], **self.params}
+
+    @property
+    def tracks_history(self) -> bool:
+        return self.features == "history"
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.filter_params.get("kernel") == "gaussian"
+
+    @property
+    def has_feedback(self) -> bool:
+        return "feedback_step_size" in self.filter_params
+
+    @property
+    def trains_on_grid(self) -> bool:
+        """Whether this is the default model, whose centres are rounded before it learns."""
+        return self.filter == DEFAULT_FILTER and self.is_gaussian and self.tracks_history
+
+    def params_for(self, n_features: int) -> dict[str, Any]:
+        """The parameters to start the filter with."""
+        tuned = {"bandwidth": BANDWIDTH * math.sqrt(n_features), "regularization": REGULARIZATION}
+        given = {name: value for name, value in self.params.items() if value is not None}
+        return {**(tuned if self.trains_on_grid else {}), **given}
+
+
+BANDWIDTH = 0.7
+"""Of the default model, as a share of the root of its features' total variance."""
+REGULARIZATION = 0.05

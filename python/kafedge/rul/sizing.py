@@ -1,0 +1,73 @@
+"""Shares out a device model's bytes between the tracker, the projection and the centres."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kafedge.rul.life import CLOCK, MEANS, Life
+from kafedge.rul.settings import Settings
+from kafedge.runtime import Frontend, Grid, KernelSum, build_sum
+
+CENTERS = 320
+_MOST_CENTERS = 640
+_FEWEST_CENTERS = 12
+
+
+@dataclass(frozen=True)
+class Plan:
+    directions: int
+    width: int
+    """Features that each projection gives."""
+    knots: int
+    """Levels in each interval table."""
+    budget: int | None = None
+    """Centres, unless the filter's own setting holds."""
+
+
+_PLANS = ((Plan(4, 7, 11), 200), (Plan(3, 5, 6), 72), (Plan(2, 3, 4), _FEWEST_CENTERS))
+"""From rich to lean, each with the fewest centres at which it beats the next."""
+
+
+def choose_plan(life: Life, frontend: Frontend, settings: Settings) -> Plan:
+    """The best plan whose export takes at most `settings.max_bytes`."""
+    budget, limit = settings.params.get("budget"), settings.max_bytes
+    if limit is None:
+        default = CENTERS if settings.trains_on_grid else None
+        return replace(_suited(_PLANS[0][0], life), budget=budget or default)
+
+    most = budget or (_MOST_CENTERS if settings.trains_on_grid else None)
+    most = most or settings.filter_params.get("budget", 1)
+    for plan, fewest in _PLANS:
+        plan = _suited(plan, life)
+        counts = range(min(fewest, most), most + 1)
+        fitting = bisect_right(
+            counts, limit, key=lambda n: _size(plan, n, life, frontend, settings)
+        )
+        if fitting:
+            has_centers = "budget" in settings.filter_params
+            return replace(plan, budget=counts[fitting - 1] if has_centers else None)
+    least = _size(plan, counts[0], life, frontend, settings)
+    raise ValueError(f"no model fits in {limit} bytes: the least is {least} bytes")
+
+
+def _suited(plan: Plan, life: Life) -> Plan:
+    directions = min(plan.directions, life.directions)
+    return replace(plan, directions=directions, width=min(plan.width, 1 + MEANS * directions))
+
+
+def _size(plan: Plan, centers: int, life: Life, frontend: Frontend, settings: Settings) -> int:
+    """Of the file for a stand-in with the same shapes."""
+    features = len(life.limits)
+    if plan.directions:
+        features = (plan.width + 1) * (1 if settings.is_gaussian else 2)
+    shaped = replace(
+        life.narrowed(plan.directions),
+        projections=np.zeros((2, features, 1 + CLOCK + MEANS * plan.directions)),
+        intervals=np.zeros((4, plan.knots, 2)),
+    )
+    bandwidths = list(settings.filter_params.get("bandwidths") or [1.0])
+    points = np.zeros((centers, features))
+    grid = Grid.around(points, 1.0, "int8") if settings.trains_on_grid else None
+    stand_in = KernelSum(points, np.zeros((centers, len(bandwidths))), bandwidths, grid=grid)
+    return len(build_sum(stand_in, replace(frontend, life=shaped.to_bytes())))

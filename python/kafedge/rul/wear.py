@@ -1,0 +1,52 @@
+"""Which columns change as units wear, and along which directions."""
+
+import numpy as np
+
+from kafedge.rul import arrays
+from kafedge.rul.arrays import Floats, Mask
+from kafedge.rul.histories import Histories
+
+_LEAST_SIGNAL = 1.1
+"""A direction's variance as a multiple of its noise, below which it is not worth a track."""
+
+
+def wears(values: Floats, histories: Histories, growth: float = 2.0) -> Mask:
+    """Whether each column has drifted by the time of failure.
+
+    It has if the units agree on the direction. As fault modes may pull in opposite directions,
+    it also has if its squared drift at the end is `growth` times that in mid-life.
+    """
+    progress = histories.progress
+    early, middle, end = (
+        arrays.unit_means(values, histories.starts, rows)[histories.failed]
+        for rows in (progress < 0.3, (progress > 0.33) & (progress <= 0.5), progress >= 0.83)
+    )
+    drift = end - early
+    units = (~np.isnan(drift)).sum(axis=0)
+    agreed = arrays.mean(drift) ** 2 * units > 3.5**2 * arrays.variance(drift)
+    grown = arrays.mean(drift**2) > (growth + 8 / len(drift)) * arrays.mean((middle - early) ** 2)
+    return np.asarray((agreed | grown) & (units > 1))
+
+
+def health_directions(scaled: Floats, histories: Histories, most: int) -> tuple[Floats, Floats]:
+    """Weights from sensors to health, and loadings back; each has a row a sensor.
+
+    Wear is slow and noise is fast, so health is where a unit's variance is largest relative to
+    that of its steps from one reading to the next.
+    """
+    within = _covariance(arrays.within_units(scaled, histories.starts))
+    noise = _covariance(np.diff(scaled, axis=0)[histories.continues]) / 2
+    noise += np.diag(0.02 * np.diag(noise) + 1e-4)
+    whiten = np.linalg.inv(np.linalg.cholesky(noise)).T
+    signal, axes = np.linalg.eigh(whiten.T @ within @ whiten)
+    count = np.clip((signal > _LEAST_SIGNAL).sum(), 1, most)
+    signal, axes = signal[::-1][:count].clip(_LEAST_SIGNAL), axes[:, ::-1][:, :count]
+    weights = whiten @ axes * np.sqrt(signal - 1) / signal
+    total = _covariance(scaled)
+    return weights, total @ weights @ np.linalg.pinv(weights.T @ total @ weights)
+
+
+def _covariance(centred: Floats) -> Floats:
+    """About zero, with missing values as zeros, scaled up to each column's own variance."""
+    present = arrays.ratio(arrays.filled(centred), np.sqrt((~np.isnan(centred)).sum(axis=0)))
+    return present.T @ present
