@@ -93,6 +93,11 @@ def unpack(data: bytes) -> tuple[str, list[tuple[bytes, bytes]]]:
 
 def declared_length(header: bytes) -> int: ...
 
+# The serial protocol
+
+def refusal_text(code: int) -> str:
+    """What the status of a device's reply means."""
+
 # Remaining life
 
 STATUS_NAMES: list[str]

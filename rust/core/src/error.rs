@@ -1,7 +1,7 @@
 //! Why a file, a saved state or a reading is refused.
 
 /// The numbers are the C library's and the serial protocol's error codes, and never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, bytemuck::CheckedBitPattern)]
 #[repr(u8)]
 pub enum Error {
     /// The bytes do not start as a kafedge file does.

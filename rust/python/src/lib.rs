@@ -1,6 +1,7 @@
 //! Python bindings. They convert arguments and errors, and hold no logic.
 
 mod container;
+mod device;
 mod edge;
 mod life;
 
@@ -10,6 +11,7 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     container::register(module)?;
+    device::register(module)?;
     edge::register(module)?;
     life::register(module)?;
     Ok(())

@@ -1,0 +1,5 @@
+"""Models for microcontrollers: export one, and replay data through real firmware."""
+
+from kafedge.edge.replayer import Replay, replay
+
+__all__ = ["Replay", "replay"]

@@ -1,0 +1,62 @@
+"""Turns data into the requests that replay it, and the answers that the host gives to them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kafedge import _native, metrics
+from kafedge.data import Fleet
+from kafedge.edge.device import Command, Request
+
+Words = NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Script:
+    requests: list[Request]
+    command: Command
+    """Of the requests that carry a row of the data."""
+    expected: Words
+    """The bits of the host's answer to each of those."""
+
+
+def for_fleet(model: _native.EdgeModel, fleet: Fleet, columns: list[str]) -> Script:
+    """Unit by unit. A model that learns is told of each unit that fails at its last reading."""
+    ages, readings = fleet.age.astype(np.float32), fleet.matrix(columns, np.float32)
+    failures = np.full(fleet.n_units, np.nan, np.float32)
+    if model.learns and (life := metrics.true_life(fleet)) is not None:
+        np.copyto(failures, ages[fleet.last], where=life[fleet.last] == 0)
+    answers = model.run_fleet(fleet.starts, ages, readings, failures if model.learns else None)
+
+    rows = _requests(Command.READING, ages, readings)
+    requests: list[Request] = []
+    for start, end, failure in zip(fleet.starts[:-1], fleet.starts[1:], failures, strict=True):
+        requests += [(Command.NEW_UNIT, b""), *rows[start:end]]
+        if not np.isnan(failure):
+            requests += _requests(Command.UNIT_FAILED, [failure])
+    return Script(requests, Command.READING, _bits(*answers))
+
+
+def for_filter(model: _native.EdgeModel, x: ArrayLike, y: ArrayLike | None) -> Script:
+    """Row by row, learning if there are targets."""
+    x = np.ascontiguousarray(x, np.float32)
+    if x.ndim != 2 or not len(x) or x.shape[1] != model.columns:
+        raise ValueError(f"X must have rows of {model.columns} values, but its shape is {x.shape}")
+    if y is None:
+        return Script(_requests(Command.PREDICT, x), Command.PREDICT, _bits(model.predict(x)))
+    if not model.learns:
+        raise ValueError("This model only predicts. Leave out y, or export it with learn=True.")
+    y = np.ascontiguousarray(y, np.float32)
+    if y.shape != (len(x),):
+        raise ValueError(f"y must have a value for each of {len(x)} rows, not shape {y.shape}")
+    return Script(_requests(Command.LEARN, y, x), Command.LEARN, _bits(model.adapt(x, y)))
+
+
+def _requests(command: Command, *columns: ArrayLike) -> list[Request]:
+    return [(command, row.tobytes()) for row in np.column_stack(columns).astype("<f4")]
+
+
+def _bits(*columns: NDArray[Any]) -> Words:
+    return np.column_stack([column.view(np.uint32) for column in columns])

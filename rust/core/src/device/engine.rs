@@ -1,0 +1,93 @@
+//! Every call that the device makes to the runtime.
+//!
+//! None is inlined, so that a symbol table tells the runtime's code from the transport's.
+
+use super::Refusal;
+use super::protocol::Work;
+use crate::Error;
+use crate::runtime::{Model, Part, Runtime};
+
+/// The most words in an answer.
+pub type Words = [u32; 4];
+
+#[inline(never)]
+pub fn parse(bytes: &[u8]) -> Result<Model<'_>, Refusal> {
+    Ok(Model::parse(bytes)?)
+}
+
+/// A runtime that has passed its known-answer test.
+pub struct Engine<'a>(Runtime<'a>);
+
+impl<'a> Engine<'a> {
+    #[inline(always)]
+    pub fn new(model: Model<'a>, memory: &'a mut [f32]) -> Result<Self, Refusal> {
+        Ok(Self(Runtime::new(model, memory)?))
+    }
+
+    #[inline(never)]
+    pub fn self_test(&mut self) -> Result<(), Error> {
+        self.0.self_test()
+    }
+
+    pub fn model(&self) -> &Model<'a> {
+        self.0.model()
+    }
+
+    /// Does the work, and returns the part of `words` that holds the answer.
+    #[inline(never)]
+    pub fn work<'w>(&mut self, work: &Work, words: &'w mut Words) -> Result<&'w [u32], Error> {
+        let runtime = &mut self.0;
+        let output = match *work {
+            Work::Reading { age, values } => {
+                let answer = runtime.step(age, values)?;
+                let [rul, lower, upper] = [answer.rul, answer.lower, answer.upper];
+                *words = [
+                    rul.to_bits(),
+                    lower.to_bits(),
+                    upper.to_bits(),
+                    answer.status,
+                ];
+                return Ok(words);
+            }
+            Work::NewUnit => {
+                runtime.new_unit();
+                return Ok(&[]);
+            }
+            Work::Predict { x } => runtime.predict(x)?,
+            #[cfg(feature = "learn")]
+            Work::Learn { y, x } => runtime.learn(x, y)?,
+            #[cfg(feature = "learn")]
+            Work::UnitFailed { age } => return runtime.unit_failed(age).map(|_| &[][..]),
+        };
+        words[0] = output.to_bits();
+        Ok(&words[..1])
+    }
+
+    /// The length of what `save` writes.
+    #[inline(never)]
+    pub fn state_bytes(&self) -> usize {
+        Part::ALL
+            .iter()
+            .map(|&part| self.model().state_bytes(part))
+            .sum()
+    }
+
+    /// Writes the unit's history and what was learned, one after the other, in whole words.
+    #[inline(never)]
+    pub fn save(&self, sink: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+        Part::ALL
+            .into_iter()
+            .try_for_each(|part| self.0.save_state(part, &mut *sink))
+    }
+
+    /// Takes back what `save` wrote.
+    #[inline(never)]
+    pub fn restore(&mut self, mut saved: &[u8]) -> Result<(), Error> {
+        Part::ALL.into_iter().try_for_each(|part| {
+            let file = saved
+                .split_off(..self.model().state_bytes(part))
+                .ok_or(Error::CutOff)?;
+            self.0.restore_state(file)
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! What the words of a request mean, and why one may be refused.
+
+use bytemuck::cast_slice;
+
+use super::frame::Frame;
+use crate::Error;
+
+/// Changes only if an existing command changes its meaning.
+pub const VERSION: u32 = 1;
+
+/// Every device takes a payload of this many words, with or without a model.
+pub const LEAST_PAYLOAD: usize = 16;
+
+/// A request, borrowed from its frame.
+pub enum Request<'a> {
+    Describe,
+    Measure,
+    Save,
+    Restore,
+    BeginUpdate { bytes: usize },
+    ContinueUpdate { words: &'a [u32] },
+    CommitUpdate,
+    Run(Work<'a>),
+}
+
+/// A request that goes to the runtime.
+pub enum Work<'a> {
+    NewUnit,
+    Reading {
+        age: f32,
+        values: &'a [f32],
+    },
+    Predict {
+        x: &'a [f32],
+    },
+    #[cfg(feature = "learn")]
+    Learn {
+        y: f32,
+        x: &'a [f32],
+    },
+    #[cfg(feature = "learn")]
+    UnitFailed {
+        age: f32,
+    },
+}
+
+impl<'a> Request<'a> {
+    pub fn parse(frame: &Frame<'a>) -> Result<Self, Refusal> {
+        let words = frame.payload;
+        // The command is the header's low byte; a request's status byte is zero.
+        Ok(match (frame.header as u16, cast_slice::<u32, f32>(words)) {
+            (0x01, []) => Self::Describe,
+            (0x02, []) => Self::Measure,
+            (0x03, []) => Self::Save,
+            (0x04, []) => Self::Restore,
+            (0x10, &[bytes]) => Self::BeginUpdate {
+                bytes: bytes.to_bits() as usize,
+            },
+            (0x11, _) => Self::ContinueUpdate { words },
+            (0x12, []) => Self::CommitUpdate,
+            (0x20, []) => Self::Run(Work::NewUnit),
+            (0x21, &[age, ref values @ ..]) => Self::Run(Work::Reading { age, values }),
+            (0x22, x) => Self::Run(Work::Predict { x }),
+            #[cfg(feature = "learn")]
+            (0x23, &[y, ref x @ ..]) => Self::Run(Work::Learn { y, x }),
+            #[cfg(feature = "learn")]
+            (0x24, &[age]) => Self::Run(Work::UnitFailed { age }),
+            _ => return Err(Refusal::UnknownRequest),
+        })
+    }
+}
+
+/// Why a request was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Runtime(#[from] Error),
+    #[error("the firmware has no such request")]
+    UnknownRequest,
+    #[error("no model is installed")]
+    NoModel,
+    #[error("the update has not begun, or has not the length that it announced")]
+    OutOfOrder,
+    #[error("it is larger than a slot of flash")]
+    FlashTooSmall,
+    #[error("the flash did not keep what was written")]
+    FlashFailed,
+}
+
+impl Refusal {
+    /// The status byte of the reply. Codes under 64 are the runtime's.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Runtime(error) => error as u8,
+            Self::UnknownRequest => 64,
+            Self::NoModel => 65,
+            Self::OutOfOrder => 66,
+            Self::FlashTooSmall => 67,
+            Self::FlashFailed => 68,
+        }
+    }
+
+    /// The refusal that a status byte stands for, if this release knows it.
+    pub fn from_code(code: u8) -> Option<Self> {
+        [
+            Self::UnknownRequest,
+            Self::NoModel,
+            Self::OutOfOrder,
+            Self::FlashTooSmall,
+            Self::FlashFailed,
+        ]
+        .into_iter()
+        .chain(bytemuck::checked::try_cast(code).map(Self::Runtime))
+        .find(|refusal| refusal.code() == code)
+    }
+}
