@@ -27,11 +27,16 @@ def score(predicted: ArrayLike, true: ArrayLike, scale: float = 1.0) -> float:
         return float(np.expm1(np.where(errors < 0, -errors / EARLY, errors / LATE)).sum())
 
 
+def bands(predicted: ArrayLike, true: ArrayLike, scale: float = 1.0) -> NDArray[np.int64]:
+    """0 for each prediction that is early, 1 if on time and 2 if late."""
+    errors = _errors(predicted, true) / scale
+    return (errors > -EARLY).astype(np.int64) + (errors >= LATE)
+
+
 def timeliness(predicted: ArrayLike, true: ArrayLike, scale: float = 1.0) -> tuple[int, int, int]:
     """How many predictions are early, on time and late."""
-    errors = _errors(predicted, true) / scale
-    early, late = int((errors <= -EARLY).sum()), int((errors >= LATE).sum())
-    return early, errors.size - early - late, late
+    early, on_time, late = np.bincount(bands(predicted, true, scale).ravel(), minlength=3).tolist()
+    return early, on_time, late
 
 
 def coverage(lower: ArrayLike, upper: ArrayLike, true: ArrayLike) -> float:

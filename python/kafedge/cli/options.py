@@ -78,3 +78,8 @@ def column_options(command: _Command) -> _Command:
     for field, (flag, settings, text) in reversed(_COLUMN_OPTIONS.items()):
         decorated = click.option(flag, f"column_{field}", help=text, **settings)(decorated)
     return decorated
+
+
+all_failed_option = click.option(
+    "--all-failed", is_flag=True, help="Take every unit as failed at its last reading."
+)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from kafedge.columns import Columns
 from kafedge.data import names
-from kafedge.data.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text
+from kafedge.data.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text, is_word
 from kafedge.data.roles import find_roles, holds_dates
 from kafedge.data.table import ROW, Table, place, quoted
 from kafedge.data.timestamps import compact_dates, parse_timestamps
@@ -34,8 +34,8 @@ class _Numbers:
 
     def extend(self, table: Table, block: pl.DataFrame, column: str) -> None:
         values, unreadable = table.style.parse(block[column])
-        self.values.frombytes(values.to_numpy().data.cast("B"))
-        self.numeric += values.count()
+        self.values.frombytes(values.to_numpy().tobytes())
+        self.numeric += values.len() - values.null_count()
         if unreadable.any():
             cells = as_text(block[column].filter(unreadable))
             misspelt = int(cells.str.contains(f"{NUMBER_LIKE}|{QUANTITY}").sum())
@@ -172,8 +172,8 @@ class Rows:
 
 
 def _starts_with_number(cells: pl.Series) -> bool:
-    first = cells.drop_nulls().head(1)
-    return first.dtype != pl.String or not first.cast(pl.Float64, strict=False).has_nulls()
+    first = next((cell for cell in cells if cell is not None), "")
+    return not is_word(str(first).strip())
 
 
 def _times(table: Table, block: pl.DataFrame, column: str, dated: bool) -> pl.Series:

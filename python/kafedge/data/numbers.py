@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "nat", "-", "?")
@@ -41,7 +42,7 @@ class NumberStyle:
     @classmethod
     def of(cls, cells: Iterable[str]) -> Self:
         """The style that `cells` prove. 1,234 proves nothing, and is refused without proof."""
-        numbers = {cell for cell in cells if is_number_like(cell)}
+        numbers = list(filter(is_number_like, set(cells)))
 
         def proofs(mark: str, other: str) -> int:
             last, grouped = re.compile(rf"[{mark}]\d[^.,]*$"), re.compile(_grouped(mark, other))
@@ -55,7 +56,7 @@ class NumberStyle:
         """The cells as Float64, null where missing or unreadable, and which are unreadable."""
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
             values = cells.cast(pl.Float64)
-            return values, values.is_infinite().fill_null(False)
+            return values, pl.Series(np.isinf(values.to_numpy()))
 
         text = as_text(cells)
         values = self._cast(text)

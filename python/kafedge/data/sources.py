@@ -127,7 +127,9 @@ def _worksheet_tables(path: Path, label: str) -> list[Table]:
         with path.open("rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for sheet in book.sheets_metadata
             if sheet.visible == calamine.SheetVisibleEnum.Visible
         }

@@ -29,7 +29,8 @@ def rank_units(ids: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
         units = typed.unique().sort()
     codes = distinct.to_physical().to_numpy()
     rank_of_code = np.zeros(codes.max() + 1, np.uint32)
-    rank_of_code[codes] = typed.replace_strict(units, np.arange(len(units))).to_numpy()
+    rank = {unit: place for place, unit in enumerate(units)}
+    rank_of_code[codes] = [rank[unit] for unit in typed]
     return units.alias("unit"), rank_of_code[ids.to_physical().to_numpy()]
 
 

@@ -1,0 +1,66 @@
+"""The report's three kinds of chart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import NDArray
+
+from kafedge import metrics
+from kafedge.report.plot import Plot
+
+_Floats = NDArray[np.float64]
+_CURVE_POINTS = 80
+_DOTS = 1500
+_BAND_STYLES = ("early", "on-time", "late")
+
+
+def life_curve(age: _Floats, answers: _Floats, true: _Floats, cap: float, age_label: str) -> Markup:
+    """One unit's predictions, with their intervals. `answers` has rul, lower and upper."""
+    rows = _spread(len(age), _CURVE_POINTS)
+    age, (rul, lower, upper), true = age[rows], answers[rows].T, true[rows]
+    plot = Plot((age[0], age[-1]), (0, cap), age_label, "remaining life", width=280, height=170)
+    plot.band(age, lower, upper, "interval")
+    if (known := ~np.isnan(true)).any():
+        plot.line(age[known], true[known], "true")
+    plot.line(age, rul, "predicted")
+    plot.dot(age[-1], rul[-1], "now", "the last reading")
+    return plot.svg()
+
+
+def predicted_against_true(
+    rul: _Floats, true: _Floats, units: Sequence[object], cap: float
+) -> Markup:
+    scale = metrics.band_scale(cap)
+    early, late = metrics.EARLY * scale, metrics.LATE * scale
+    plot = Plot((0, cap), (0, cap), "true life", "predicted life")
+    corners = np.sort(np.clip([0, early, cap - late, cap], 0, cap))
+    plot.band(corners, corners - early, corners + late, "on-time zone")
+    plot.line([0, cap], [0, cap], "true")
+    bands = metrics.bands(rul, true, scale)
+    for row in _spread(len(rul), _DOTS):
+        title = f"unit {units[row]}: predicted {rul[row]:.4g}, true {true[row]:.4g}"
+        plot.dot(true[row], rul[row], _BAND_STYLES[bands[row]], title)
+    return plot.svg()
+
+
+def error_histogram(rul: _Floats, true: _Floats, cap: float) -> Markup:
+    """Errors in bins that end where the bands do. The outermost bins take all that lies beyond."""
+    scale = metrics.band_scale(cap)
+    early, late = -metrics.EARLY * scale, metrics.LATE * scale
+    edges = early + (late - early) / 6 * np.arange(-7, 15)
+    counts, _ = np.histogram(np.clip(rul - true, edges[0], edges[-1]), edges)
+    top = max(5.0, 1.1 * counts.max())
+    plot = Plot((edges[0], edges[-1]), (0, top), "predicted − true", "count")
+    limits = [edges[0], early, late, edges[-1]]
+    for style, left, right in zip(_BAND_STYLES, limits[:-1], limits[1:], strict=True):
+        plot.band([left, right], [0, 0], [top, top], f"{style} zone")
+    bands = metrics.bands(edges[:-1] + edges[1:], np.zeros(len(counts)), 2 * scale)
+    for band, left, right, count in zip(bands, edges[:-1], edges[1:], counts, strict=True):
+        plot.band([left, right], [0, 0], [count, count], f"{_BAND_STYLES[band]} bar")
+    return plot.svg()
+
+
+def _spread(count: int, most: int) -> NDArray[np.int64]:
+    """At most `most` evenly spread indexes, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
