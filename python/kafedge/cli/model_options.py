@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kafedge.cli.options import names
+from kafedge.cli.options import all_failed_option, names
 from kafedge.cli.output import note
 
 if TYPE_CHECKING:
@@ -16,10 +16,6 @@ if TYPE_CHECKING:
     from kafedge.rul import RulModel
 
 _Command = Callable[..., Any]
-
-all_failed_option = click.option(
-    "--all-failed", is_flag=True, help="Take every unit as failed, whatever its last reading shows."
-)
 
 
 def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:

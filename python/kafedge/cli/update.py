@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from kafedge.cli import options
-from kafedge.cli.model_options import all_failed_option, describe_data
+from kafedge.cli.model_options import describe_data
 from kafedge.cli.output import note, protect_inputs, show
 from kafedge.columns import Columns
 
@@ -12,7 +12,7 @@ from kafedge.columns import Columns
 @options.model_argument
 @options.data_argument
 @options.output_option(None, "The file to write; MODEL itself by default.")
-@all_failed_option
+@options.all_failed_option
 @options.truth_option
 @options.column_options
 @options.threads_option
