@@ -58,6 +58,8 @@ class Filter:
     @property
     def feedback(self) -> float:
         """The weight of the previous output; 0 in a filter without feedback."""
+    @property
+    def previous_output(self) -> float: ...
     def choose_centers(self, x: _Floats) -> NDArray[np.int64]:
         """The rows of `x` that randomly pivoted Cholesky picks, at most `budget`."""
     def set_centers(self, centers: _Floats) -> None:

@@ -1,4 +1,14 @@
 //! Whole arrays at a time: blocked fitting, batch prediction and threads.
 
+mod adaptive;
+mod blocked;
 pub mod edge;
+mod error;
 pub mod life;
+mod memory;
+mod predict;
+mod samples;
+pub mod threads;
+
+pub use adaptive::AdaptiveFilter;
+pub use error::{FilterError, Stop};

@@ -1,9 +1,14 @@
 //! Python bindings. They convert arguments and errors, and hold no logic.
 
+mod arrays;
 mod container;
 mod device;
 mod edge;
+mod error;
+mod filter;
+mod interrupt;
 mod life;
+mod params;
 
 use pyo3::prelude::*;
 
@@ -14,5 +19,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     device::register(module)?;
     edge::register(module)?;
     life::register(module)?;
+    error::register(module)?;
+    filter::register(module)?;
     Ok(())
 }

@@ -1,0 +1,184 @@
+//! Dense algebra over faer, cut into fixed pieces for the threads.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::{matmul::matmul, triangular_inverse, triangular_solve};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use kafedge_core::Real;
+use kafedge_core::algebra::Triangle;
+
+use crate::threads;
+
+/// Fewer multiply-adds than this are not worth a second thread.
+const SMALL: usize = 1 << 22;
+/// The side of one thread's piece of a result.
+const PIECE: usize = 192;
+
+/// `result += scale * left * right`.
+pub fn add_product(result: MatMut<f64>, scale: f64, left: MatRef<f64>, right: MatRef<f64>) {
+    let piece = piece_size(result.nrows(), result.ncols() * left.ncols());
+    threads::for_each(row_pieces(result, piece), |(first, result)| {
+        let left = left.subrows(first, result.nrows());
+        matmul(result, Accum::Add, left, right, scale, Par::Seq);
+    });
+}
+
+/// Adds `scale * left * rightᵀ`, which is symmetric, to the lower half of `result`.
+pub fn add_symmetric(result: MatMut<f64>, scale: f64, left: MatRef<f64>, right: MatRef<f64>) {
+    let piece = piece_size(result.nrows(), result.ncols() * left.ncols() / 2);
+    let mut pieces = Vec::new();
+    for (first, rows) in row_pieces(result, piece) {
+        let height = rows.nrows();
+        let (before, rest) = rows.split_at_col_mut(first);
+        pieces.push((first, 0, before, BlockStructure::Rectangular));
+        pieces.push((
+            first,
+            first,
+            rest.subcols_mut(0, height),
+            BlockStructure::TriangularLower,
+        ));
+    }
+    pieces.retain(|piece| piece.2.ncols() > 0);
+    // The largest go first, so that the threads finish together.
+    threads::for_each(
+        pieces.into_iter().rev(),
+        |(row, column, result, structure)| {
+            let left = left.subrows(row, result.nrows());
+            let right = right.subrows(column, result.ncols()).transpose();
+            let full = BlockStructure::Rectangular;
+            triangular::matmul(
+                result,
+                structure,
+                Accum::Add,
+                left,
+                full,
+                right,
+                full,
+                scale,
+                Par::Seq,
+            );
+        },
+    );
+}
+
+fn piece_size(rows: usize, work_per_row: usize) -> usize {
+    match rows * work_per_row {
+        ..SMALL => rows,
+        _ => rows
+            .div_ceil(rows.div_ceil(PIECE).max(2))
+            .next_multiple_of(12),
+    }
+}
+
+fn row_pieces(mut rest: MatMut<f64>, height: usize) -> Vec<(usize, MatMut<f64>)> {
+    let mut pieces = Vec::new();
+    while rest.nrows() > 0 {
+        let (piece, at) = (pieces.len() * height, height.min(rest.nrows()));
+        let top;
+        (top, rest) = rest.split_at_row_mut(at);
+        pieces.push((piece, top));
+    }
+    pieces
+}
+
+/// FFᵀ, in its lower half.
+pub fn gram(factor: MatRef<f64>) -> Mat<f64> {
+    let mut gram = Mat::zeros(factor.nrows(), factor.nrows());
+    add_symmetric(gram.as_mut(), 1.0, factor, factor);
+    gram
+}
+
+pub fn times(left: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
+    let mut product = Mat::zeros(left.nrows(), right.ncols());
+    add_product(product.as_mut(), 1.0, left, right);
+    product
+}
+
+/// The Cholesky factor of a symmetric matrix given by its lower half.
+///
+/// Where rounding has left it indefinite, its diagonal is raised by the least power of ten that
+/// helps. A matrix that is not finite gives NaN, which callers report as divergence.
+pub fn cholesky(matrix: MatRef<f64>) -> Mat<f64> {
+    let size = matrix.nrows();
+    let mut buffer = MemBuffer::new(cholesky_in_place_scratch::<f64>(
+        size,
+        Par::Seq,
+        Default::default(),
+    ));
+    let mut factor = Mat::zeros(size, size);
+    for jitter in [0.0]
+        .into_iter()
+        .chain((-14..=0).map(|power| 10f64.powi(power)))
+    {
+        factor.copy_from_triangular_lower(matrix);
+        (0..size).for_each(|i| factor[(i, i)] *= 1.0 + jitter);
+        let stack = MemStack::new(&mut buffer);
+        if cholesky_in_place(
+            factor.as_mut(),
+            Default::default(),
+            Par::Seq,
+            stack,
+            Default::default(),
+        )
+        .is_ok()
+        {
+            return factor;
+        }
+    }
+    Mat::full(size, size, f64::NAN)
+}
+
+pub fn inverse(lower: MatRef<f64>) -> Mat<f64> {
+    let mut inverse = Mat::zeros(lower.nrows(), lower.nrows());
+    triangular_inverse::invert_lower_triangular(inverse.as_mut(), lower, Par::Seq);
+    inverse
+}
+
+/// `columns` ← L⁻¹·`columns`.
+pub fn solve(lower: MatRef<f64>, columns: MatMut<f64>) {
+    triangular_solve::solve_lower_triangular_in_place(lower, columns, Par::Seq);
+}
+
+/// `columns` ← L⁻ᵀ·`columns`.
+pub fn solve_transposed(lower: MatRef<f64>, columns: MatMut<f64>) {
+    triangular_solve::solve_upper_triangular_in_place(lower.transpose(), columns, Par::Seq);
+}
+
+pub fn load_triangle<T: Real>(triangle: &mut Triangle<T>) -> Mat<f64> {
+    let mut lower = Mat::zeros(triangle.size(), triangle.size());
+    for j in 0..triangle.size() {
+        convert(triangle.column(j), &mut lower.col_as_slice_mut(j)[j..]);
+    }
+    lower
+}
+
+pub fn store_triangle<T: Real>(lower: &Mat<f64>, triangle: &mut Triangle<T>) {
+    for j in 0..triangle.size() {
+        convert(&lower.col_as_slice(j)[j..], triangle.column(j));
+    }
+}
+
+pub fn load_column<T: Real>(values: &[T]) -> Mat<f64> {
+    Mat::from_fn(values.len(), 1, |i, _| values[i].wide())
+}
+
+/// Copies as many numbers as both hold.
+pub fn convert<From: Real, To: Real>(from: &[From], to: &mut [To]) {
+    to.iter_mut()
+        .zip(from)
+        .for_each(|(to, from)| *to = To::of(from.wide()));
+}
+
+/// Copies the lower half onto the upper, in squares that stay in cache.
+pub fn mirror(mut matrix: MatMut<f64>) {
+    const SQUARE: usize = 16;
+    let size = matrix.nrows();
+    for first in (0..size).step_by(SQUARE) {
+        for j in first..size {
+            for i in first..j.min(first + SQUARE) {
+                matrix[(i, j)] = matrix[(j, i)];
+            }
+        }
+    }
+}

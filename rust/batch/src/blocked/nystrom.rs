@@ -1,0 +1,92 @@
+//! The blocked fit of Nyström KRLS on given centres.
+
+use faer::Mat;
+use kafedge_core::algebra::Ridge;
+use kafedge_core::filters::nystrom_krls::State;
+use kafedge_core::{Filter, Kind, Param, Real};
+
+use super::dense::{self, add_product, add_symmetric, cholesky, convert};
+use super::kernels::{self, Columns};
+use super::ridge::store_solution;
+use crate::adaptive::AdaptiveFilter;
+use crate::error::{FilterError, Stop, poll};
+use crate::samples::Samples;
+
+const BLOCK: usize = 1024;
+
+/// Gives a new filter its centres, and the prior λK.
+pub fn start<'a, T: Real>(filter: &mut Filter<T>, centers: impl Iterator<Item = &'a [T]>) {
+    for center in centers {
+        filter.dictionary.push(center);
+    }
+    if filter.dictionary.size() == 0 {
+        return;
+    }
+    let mut prior = kernels::of_centers(filter.dictionary.expansion());
+    for j in 0..prior.ncols() {
+        // Centres may coincide once they are rounded.
+        prior[(j, j)] += Ridge::penalty(T::zero(), T::of(prior[(j, j)])).wide();
+    }
+    prior *= faer::Scale(filter.spec.get::<f64>(Param::Regularization));
+    let mut state = State::of(filter);
+    state.close();
+    dense::store_triangle(&cholesky(prior.as_ref()), &mut state.system.factor);
+}
+
+/// A stop leaves the weights as they were.
+pub fn fit<T: Real>(
+    filter: &mut Filter<T>,
+    samples: Samples<T>,
+    weights: Option<&[T]>,
+    stop: Stop,
+) -> Result<(), FilterError> {
+    let mut system = State::of(filter).system;
+    let factor = dense::load_triangle(&mut system.factor);
+    let whitened = dense::load_column(&system.whitened[..factor.nrows()]);
+    let mut moments = dense::times(factor.as_ref(), whitened.as_ref());
+    let mut gram = dense::gram(factor.as_ref());
+
+    let mut columns = Columns::default();
+    for (index, block) in samples.blocks(BLOCK).enumerate() {
+        poll(stop)?;
+        let scale =
+            |row: usize| weights.map_or(1.0, |weights| weights[index * BLOCK + row].wide().sqrt());
+        kernels::fill(&mut columns, filter.dictionary.expansion(), block, scale);
+        let targets = Mat::from_fn(block.len(), 1, |row, _| scale(row) * block.y[row].wide());
+        let block = columns.top(gram.nrows());
+        add_symmetric(gram.as_mut(), 1.0, block, block);
+        add_product(moments.as_mut(), 1.0, block, targets.as_ref());
+    }
+    let solution = store_solution(gram, moments, &mut State::of(filter).system);
+    convert(solution.col_as_slice(0), filter.dictionary.weights);
+    Ok(())
+}
+
+/// A Nyström filter that admits no more centres, in `f32` and without the memory for admission.
+pub fn without_admission<T: Real>(
+    filter: &mut Filter<T>,
+) -> Result<Option<AdaptiveFilter<f32>>, FilterError> {
+    let len = filter.dictionary.size();
+    if filter.spec.kind() != Kind::NystromKrls || len == 0 || State::of(filter).admission.is_some()
+    {
+        return Ok(None);
+    }
+    let mut compact = AdaptiveFilter::new(
+        filter
+            .spec
+            .with(Param::FixedCenters, 1.0)?
+            .with(Param::Budget, len as f64)?,
+    )?;
+    let mut copy = compact.view();
+    for index in 0..len {
+        let center = filter.dictionary.expansion().center(index);
+        copy.dictionary
+            .push(&center.map(|value| value.wide() as f32).collect::<Vec<_>>());
+    }
+    convert(filter.dictionary.weights, copy.dictionary.weights);
+    copy.note_target(filter.predictor().largest_target.wide() as f32);
+    let (mut from, mut to) = (State::of(filter).system, State::of(&mut copy).system);
+    dense::store_triangle(&dense::load_triangle(&mut from.factor), &mut to.factor);
+    convert(from.whitened, to.whitened);
+    Ok(Some(compact))
+}

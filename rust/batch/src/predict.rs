@@ -1,0 +1,120 @@
+//! A filter's answers for many rows. None of these changes what it has learned.
+
+use kafedge_core::filters::krls_t;
+use kafedge_core::{Form, Kind, Real, Trace};
+use ndarray::{Array1, Array2, ArrayView2};
+
+use crate::adaptive::{AdaptiveFilter, WORK_BETWEEN_POLLS};
+use crate::error::{FilterError, Stop, poll};
+use crate::threads;
+
+/// Enough work to be worth a thread's waking.
+const WORK_PER_TASK: usize = 1 << 20;
+const TASKS_BETWEEN_POLLS: usize = 128;
+
+impl<T: Real> AdaptiveFilter<T> {
+    pub fn predict_one(&mut self, x: &[T]) -> Result<T, FilterError> {
+        self.check_one(x)?;
+        self.view().predict(x).map_err(|_| self.diverged(0))
+    }
+
+    /// A filter with feedback takes the rows as the next ones of its sequence.
+    pub fn predict(&mut self, x: ArrayView2<T>, stop: Stop) -> Result<Array1<T>, FilterError> {
+        self.with_samples(x, None, |owner, samples| {
+            let filter = owner.view();
+            let predictor = filter.predictor();
+            let work_per_row = (samples.width + 16) * (filter.dictionary.size() + 4);
+            let task = WORK_PER_TASK.div_ceil(work_per_row).next_multiple_of(2);
+            let mut outputs = bytemuck::zeroed_vec(samples.len());
+            let round = task * TASKS_BETWEEN_POLLS;
+            for (samples, outputs) in samples.blocks(round).zip(outputs.chunks_mut(round)) {
+                poll(stop)?;
+                threads::for_each(
+                    samples.blocks(task).zip(outputs.chunks_mut(task)),
+                    |(samples, outputs)| {
+                        let (pairs, odd) = outputs.as_chunks_mut();
+                        for (pair, rows) in pairs
+                            .iter_mut()
+                            .zip(samples.x.chunks_exact(2 * samples.width))
+                        {
+                            *pair = predictor.sum_pair(rows.split_at(samples.width).into());
+                        }
+                        if let [last] = odd {
+                            *last = predictor
+                                .sum(samples.row(samples.len() - 1), &mut Trace::default());
+                        }
+                    },
+                );
+            }
+            let (kind, mut previous) = (filter.spec.kind(), filter.previous_output());
+            for (row, output) in outputs.iter_mut().enumerate() {
+                previous = predictor
+                    .output(*output, previous)
+                    .map_err(|_| FilterError::Diverged { kind, row })?;
+                *output = previous;
+            }
+            Ok(outputs.into())
+        })
+    }
+
+    /// The standard deviation of each row's target, by KRLS-T's own posterior.
+    pub fn predict_std(&mut self, x: ArrayView2<T>, stop: Stop) -> Result<Array1<T>, FilterError> {
+        if self.spec().kind() != Kind::KrlsT {
+            return Err(FilterError::NotApplicable(
+                "only krls-t predicts a standard deviation",
+            ));
+        }
+        self.with_samples(x, None, |owner, samples| {
+            let mut deviations = Vec::with_capacity(samples.len());
+            for block in samples.blocks(WORK_BETWEEN_POLLS.div_ceil(owner.spec().words())) {
+                poll(stop)?;
+                let mut filter = owner.view();
+                deviations.extend(
+                    block
+                        .rows()
+                        .map(|x| krls_t::variance(&mut filter, x).sqrt()),
+                );
+            }
+            match deviations
+                .iter()
+                .position(|deviation| !deviation.is_finite())
+            {
+                Some(row) => Err(owner.diverged(row)),
+                None => Ok(deviations.into()),
+            }
+        })
+    }
+
+    /// The rows against the centres, under the first bandwidth.
+    pub fn kernel_matrix(&mut self, x: ArrayView2<T>) -> Result<Array2<T>, FilterError> {
+        if self.spec().form() == Form::Linear {
+            return Err(FilterError::NotApplicable("a linear filter has no centres"));
+        }
+        self.with_samples(x, None, |owner, samples| {
+            let filter = owner.view();
+            let (expansion, len) = (filter.dictionary.expansion(), filter.dictionary.size());
+            let task = WORK_PER_TASK.div_ceil((samples.width + 16) * (len + 4));
+            let words = filter.spec.stride() * filter.spec.bandwidths().len();
+            let mut matrix = bytemuck::zeroed_vec(samples.len() * len);
+            threads::for_each(
+                samples
+                    .blocks(task)
+                    .zip(matrix.chunks_mut(task * len.max(1))),
+                |(samples, rows)| {
+                    let kernel = &mut vec![T::zero(); words];
+                    for (x, row) in samples.rows().zip(rows.chunks_mut(len)) {
+                        expansion.evaluate(
+                            x,
+                            &mut Trace {
+                                kernel,
+                                ..Trace::default()
+                            },
+                        );
+                        row.copy_from_slice(&kernel[..len]);
+                    }
+                },
+            );
+            Ok(Array2::from_shape_vec((samples.len(), len), matrix).expect("one row a sample"))
+        })
+    }
+}

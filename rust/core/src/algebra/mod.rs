@@ -1,0 +1,14 @@
+//! Triangular factors in caller-supplied memory. No filter holds an explicit inverse, which
+//! single precision cannot keep positive definite.
+
+mod cholesky;
+mod covariance;
+mod pruning;
+mod ridge;
+mod symmetric;
+mod triangle;
+
+pub(crate) use pruning::Significance;
+pub use ridge::Ridge;
+pub(crate) use ridge::{pivot, ridge_words};
+pub use triangle::{Triangle, triangle_words};

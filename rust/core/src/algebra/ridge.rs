@@ -1,0 +1,73 @@
+//! Kernel ridge regression, (K + Λ)α = y, as samples come and go.
+
+use super::triangle::{Triangle, triangle_words};
+use crate::simd::{Cpu, Real};
+
+/// The Cholesky factor L of K + Λ, and L⁻¹y.
+pub struct Ridge<'a, T> {
+    pub factor: Triangle<'a, T>,
+    pub whitened: &'a mut [T],
+}
+
+impl<'a, T: Real> Ridge<'a, T> {
+    pub(crate) fn new(memory: &'a mut [T], capacity: usize, len: usize, cpu: Cpu) -> Self {
+        let (whitened, factor) = memory.split_at_mut(capacity);
+        Self {
+            factor: Triangle::new(factor, capacity, len, cpu),
+            whitened,
+        }
+    }
+
+    /// The part of a sample's diagonal that is regularization, raised to what `T` can resolve.
+    pub fn penalty(regularization: T, self_kernel: T) -> T {
+        let penalty = regularization.max(T::RESOLUTION * self_kernel);
+        // An input of zeros under a linear kernel affects no prediction; any pivot serves.
+        if penalty > T::min_positive_value() {
+            penalty
+        } else {
+            T::one()
+        }
+    }
+
+    /// Adds a sample, using up its kernel vector.
+    pub(crate) fn append(&mut self, kernel: &mut [T], self_kernel: T, regularization: T, y: T) {
+        let kernel = &mut kernel[..self.factor.size()];
+        self.factor.solve(0, [&mut *kernel]);
+        let pivot = pivot(self.factor.cpu, kernel, self_kernel, regularization);
+        self.append_solved(kernel, pivot, y);
+    }
+
+    /// Adds a sample whose kernel vector has become L⁻¹k.
+    pub(crate) fn append_solved(&mut self, solved: &[T], pivot: T, y: T) {
+        let (last, root) = (self.factor.size(), pivot.sqrt());
+        self.whitened[last] = (y - self.factor.cpu.dot(&solved[..last], self.whitened)) / root;
+        self.factor.push(solved, root);
+    }
+
+    pub(crate) fn remove(&mut self, index: usize, scratch: &mut [T]) {
+        let (len, whitened) = (self.factor.size(), &mut *self.whitened);
+        let mut leaving = whitened[index];
+        self.factor.remove(index, scratch, |j, rotation| {
+            rotation.apply(&mut whitened[j], &mut leaving)
+        });
+        whitened.copy_within(index + 1..len, index);
+    }
+
+    pub fn weights(&mut self, weights: &mut [T]) {
+        let len = self.factor.size();
+        weights[..len].copy_from_slice(&self.whitened[..len]);
+        self.factor.solve_transposed([weights]);
+    }
+}
+
+pub(crate) const fn ridge_words(capacity: usize) -> usize {
+    triangle_words(capacity).saturating_add(capacity)
+}
+
+/// δ = λ + κ(x,x) − ‖L⁻¹k‖².
+///
+/// It is at least λ. Where rounding says otherwise, a pivot as large as the error keeps the
+/// next solve from amplifying it.
+pub(crate) fn pivot<T: Real>(cpu: Cpu, solved: &[T], self_kernel: T, regularization: T) -> T {
+    (self_kernel - cpu.dot(solved, solved)).abs() + Ridge::penalty(regularization, self_kernel)
+}

@@ -1,0 +1,77 @@
+//! A filter's centres and weights, as they change.
+
+use crate::expansion::{Expansion, TILE, place};
+use crate::kernel::Kernel;
+use crate::simd::{Cpu, Real};
+
+pub struct Dictionary<'a, T> {
+    pub(crate) kernel: Kernel<T>,
+    pub(crate) cpu: Cpu,
+    pub(crate) inputs: usize,
+    pub(crate) budget: usize,
+    pub(crate) stride: usize,
+    pub(crate) len: &'a mut T,
+    pub(crate) tiles: &'a mut [T],
+    /// One run of `stride` weights for each bandwidth. A linear filter has one weight an input.
+    pub weights: &'a mut [T],
+}
+
+impl<T: Real> Dictionary<'_, T> {
+    /// The number of centres.
+    pub fn size(&self) -> usize {
+        self.len.to_count()
+    }
+
+    pub fn room(&self) -> usize {
+        self.budget - self.size()
+    }
+
+    pub fn expansion(&self) -> Expansion<'_, T> {
+        Expansion {
+            kernel: &self.kernel,
+            cpu: self.cpu,
+            inputs: self.inputs,
+            len: self.size(),
+            bands: self.kernel.bands,
+            stride: self.stride,
+            tiles: self.tiles,
+            weights: self.weights,
+        }
+    }
+
+    /// Adds a centre with weight 0, and returns its index.
+    pub fn push(&mut self, center: &[T]) -> usize {
+        let index = self.size();
+        self.replace(index, center);
+        *self.len = T::from_count(index + 1);
+        index
+    }
+
+    pub fn replace(&mut self, index: usize, center: &[T]) {
+        let places = self.tiles[place(self.inputs, index)..]
+            .iter_mut()
+            .step_by(TILE);
+        for (place, &value) in places.zip(center) {
+            *place = value;
+        }
+    }
+
+    /// Drops a centre, keeping the others in order, and adds a new one last.
+    /// The weights are the caller's to solve again.
+    pub(crate) fn rotate_in(&mut self, leaving: usize, center: &[T]) {
+        let (inputs, len) = (self.inputs, self.size());
+        let lines = &mut self.tiles.as_chunks_mut::<TILE>().0[..len.div_ceil(TILE) * inputs];
+        let first = leaving / TILE * inputs;
+        for line in first..lines.len() {
+            let carried = lines.get(line + inputs).map_or(T::zero(), |next| next[0]);
+            let lanes = &mut lines[line];
+            if line < first + inputs {
+                lanes.copy_within(leaving % TILE + 1.., leaving % TILE);
+            } else {
+                lanes.copy_within(1.., 0);
+            }
+            lanes[TILE - 1] = carried;
+        }
+        self.replace(len - 1, center);
+    }
+}

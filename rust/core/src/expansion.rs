@@ -1,0 +1,263 @@
+//! The function that a filter has learned, Σ αⱼ κ(x, cⱼ), and how it is evaluated.
+
+use pulp::Simd;
+
+use crate::kernel::Kernel;
+use crate::simd::{Cpu, Real, Vectors, dispatch};
+
+/// Centres are stored in tiles of this many: first all their first inputs, then their second, ….
+/// Each vector lane then follows one centre, whatever the number of inputs.
+pub const TILE: usize = 16;
+
+/// A read-only view of centres and weights. Unused places in the last tile have weight 0.
+#[derive(Clone, Copy)]
+pub struct Expansion<'a, T> {
+    pub(crate) kernel: &'a Kernel<T>,
+    pub(crate) cpu: Cpu,
+    pub(crate) inputs: usize,
+    pub(crate) len: usize,
+    pub(crate) bands: usize,
+    /// The distance from one bandwidth's weights, or kernel values, to the next one's.
+    pub(crate) stride: usize,
+    pub(crate) tiles: &'a [T],
+    pub(crate) weights: &'a [T],
+}
+
+/// Where to keep what an evaluation finds on the way. Each slice covers whole tiles, or is empty.
+pub struct Trace<'a, T> {
+    pub kernel: &'a mut [T],
+    pub square_distances: &'a mut [T],
+}
+
+impl<T> Default for Trace<'_, T> {
+    fn default() -> Self {
+        Self {
+            kernel: &mut [],
+            square_distances: &mut [],
+        }
+    }
+}
+
+impl<'a, T: Real> Expansion<'a, T> {
+    /// The number of centres.
+    pub fn size(&self) -> usize {
+        self.len
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    pub fn center(&self, index: usize) -> impl Iterator<Item = T> + use<'a, T> {
+        self.tiles[place(self.inputs, index)..]
+            .iter()
+            .step_by(TILE)
+            .take(self.inputs)
+            .copied()
+    }
+
+    pub fn weights(&self, band: usize) -> &'a [T] {
+        &self.weights[band * self.stride..][..self.len]
+    }
+
+    pub fn self_kernel(&self, x: &[T]) -> T {
+        self.kernel.of_itself(self.cpu, 0, x)
+    }
+
+    /// The same centres under the first bandwidth alone.
+    pub fn first_band(self) -> Self {
+        Self { bands: 1, ..self }
+    }
+
+    /// The centres from the start of this tile on.
+    pub fn skip_tiles(self, tiles: usize) -> Self {
+        let first = tiles * TILE;
+        Self {
+            len: self.len - first,
+            tiles: &self.tiles[first * self.inputs..],
+            weights: &self.weights[first..],
+            ..self
+        }
+    }
+
+    /// The largest cosine between `x` and a centre in feature space, over all bandwidths.
+    pub fn coherence(&self, x: &[T], trace: &Trace<T>) -> T {
+        if self.kernel.gaussian {
+            let Some((nearest, _)) = self.cpu.least(&trace.square_distances[..self.len]) else {
+                return T::zero();
+            };
+            let values = trace.kernel[nearest..]
+                .iter()
+                .step_by(self.stride)
+                .take(self.bands);
+            return values.fold(T::zero(), |largest, &value| largest.max(value));
+        }
+        let mut largest = T::zero();
+        for band in 0..self.bands {
+            let own = self.kernel.of_itself(self.cpu, band, x).sqrt();
+            for (j, value) in trace.kernel[band * self.stride..][..self.len]
+                .iter()
+                .enumerate()
+            {
+                let square_length = || self.center(j).fold(T::zero(), |sum, c| sum + c * c);
+                largest = largest
+                    .max(value.abs() / (own * self.kernel.diagonal(band, square_length).sqrt()));
+            }
+        }
+        largest
+    }
+
+    /// The value at `x`. The trace changes no bit of it.
+    pub fn evaluate(&self, x: &[T], trace: &mut Trace<T>) -> T {
+        dispatch!(self.cpu, |v| self.evaluate_rows(v, [x], trace)[0])
+    }
+
+    /// Fills in a trace's squared distances, and nothing else.
+    pub(crate) fn square_distances(&self, x: &[T], square_distances: &mut [T]) {
+        let kernel = &Kernel {
+            gaussian: true,
+            ..*self.kernel
+        };
+        Expansion {
+            kernel,
+            bands: 0,
+            ..*self
+        }
+        .evaluate(
+            x,
+            &mut Trace {
+                square_distances,
+                ..Trace::default()
+            },
+        );
+    }
+
+    /// The values at two inputs, which share each load of a centre. The bits are `evaluate`'s.
+    pub fn evaluate_pair(&self, rows: [&[T]; 2]) -> [T; 2] {
+        dispatch!(self.cpu, |v| self.evaluate_rows(
+            v,
+            rows,
+            &mut Trace::default()
+        ))
+    }
+
+    /// Works on as many registers at once as cover a tile, up to four.
+    #[inline(always)]
+    fn evaluate_rows<S: Simd, const R: usize>(
+        &self,
+        v: Vectors<T, S>,
+        rows: [&[T]; R],
+        trace: &mut Trace<T>,
+    ) -> [T; R] {
+        if const { Vectors::<T, S>::LANES == TILE / 2 } {
+            self.sum::<S, R, 2>(v, rows, trace)
+        } else {
+            self.sum::<S, R, 4>(v, rows, trace)
+        }
+    }
+
+    #[inline(always)]
+    fn sum<S: Simd, const R: usize, const N: usize>(
+        &self,
+        v: Vectors<T, S>,
+        rows: [&[T]; R],
+        trace: &mut Trace<T>,
+    ) -> [T; R] {
+        let (kernel, width) = (self.kernel, N * Vectors::<T, S>::LANES);
+        let mut sums = [v.splat(T::zero()); R];
+        for first in (0..self.len).step_by(width) {
+            let tile = &self.tiles[first / TILE * TILE * self.inputs..][..TILE * self.inputs];
+            let wants_distances = !trace.square_distances.is_empty();
+            let mut measures = [[v.splat(T::zero()); N]; R];
+            if kernel.gaussian || wants_distances {
+                measures = measure::<T, S, R, N, true>(v, tile, first % TILE, rows);
+            }
+            if wants_distances {
+                v.view_mut(&mut trace.square_distances[first..][..width])
+                    .copy_from_slice(&measures[0]);
+            }
+            if !kernel.gaussian {
+                measures = measure::<T, S, R, N, false>(v, tile, first % TILE, rows);
+            }
+            for band in 0..self.bands {
+                let start = band * self.stride + first;
+                let weights = v.view(&self.weights[start..][..width]);
+                for (sum, &measures) in sums.iter_mut().zip(&measures) {
+                    let values = apply(v, kernel, band, measures);
+                    for (&value, &weight) in values.iter().zip(weights) {
+                        *sum = T::times_plus(v.simd, value, weight, *sum);
+                    }
+                    if !trace.kernel.is_empty() {
+                        v.view_mut(&mut trace.kernel[start..][..width])
+                            .copy_from_slice(&values);
+                    }
+                }
+            }
+        }
+        let mut totals = [T::zero(); R];
+        for (total, sum) in totals.iter_mut().zip(sums) {
+            *total = T::total(v.simd, sum);
+        }
+        totals
+    }
+}
+
+/// Where a centre's first input is stored.
+pub(crate) fn place(inputs: usize, index: usize) -> usize {
+    index / TILE * TILE * inputs + index % TILE
+}
+
+/// Squared distances, or else dot products, between the rows and `N` registers of centres.
+#[inline(always)]
+fn measure<T: Real, S: Simd, const R: usize, const N: usize, const DISTANCE: bool>(
+    v: Vectors<T, S>,
+    tile: &[T],
+    lane: usize,
+    rows: [&[T]; R],
+) -> [[T::Register<S>; N]; R] {
+    let mut sums = [[v.splat(T::zero()); N]; R];
+    for (input, centers) in tile.as_chunks::<TILE>().0.iter().enumerate() {
+        let centers = v.view(&centers[lane..][..N * Vectors::<T, S>::LANES]);
+        for (sums, row) in sums.iter_mut().zip(rows) {
+            let x = v.splat(row[input]);
+            for (sum, &center) in sums.iter_mut().zip(centers) {
+                let difference = T::minus(v.simd, x, center);
+                let (a, b) = if DISTANCE {
+                    (difference, difference)
+                } else {
+                    (x, center)
+                };
+                *sum = T::times_plus(v.simd, a, b, *sum);
+            }
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn apply<T: Real, S: Simd, const N: usize>(
+    v: Vectors<T, S>,
+    kernel: &Kernel<T>,
+    band: usize,
+    mut values: [T::Register<S>; N],
+) -> [T::Register<S>; N] {
+    for value in &mut values {
+        *value = T::times_plus(
+            v.simd,
+            *value,
+            v.splat(kernel.scales[band]),
+            v.splat(kernel.offset),
+        );
+    }
+    if kernel.gaussian {
+        v.exp2(&mut values);
+    } else {
+        let bases = values;
+        for _ in 1..kernel.degree {
+            for (value, base) in values.iter_mut().zip(bases) {
+                *value = T::times(v.simd, *value, base);
+            }
+        }
+    }
+    values
+}

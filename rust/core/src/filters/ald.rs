@@ -1,0 +1,161 @@
+//! The recursion behind ALD-KRLS, QALD-KRLS and ANS-QKRLS.
+//!
+//! The papers keep K⁻¹ and work on a = K⁻¹k, which fails in single precision. Here LLᵀ = K + λI,
+//! and the regression runs on v = L⁻¹k, with weights w = Lᵀα and their covariance as UDUᵀ.
+//! As in the published tables, the first centre's diagonal entry has no λ.
+
+use super::{Kind, prelude::*};
+use crate::algebra::{Triangle, triangle_words};
+
+pub(super) const FAMILY: Definition = Definition {
+    state: |spec| {
+        triangle_words(spec.budget())
+            .saturating_mul(2)
+            .saturating_add(spec.budget())
+    },
+    scratch: Spec::budget,
+    ..Definition::KERNEL
+};
+
+pub struct State<'a, T> {
+    pub weights: &'a mut [T],
+    pub factor: Triangle<'a, T>,
+    pub covariance: Triangle<'a, T>,
+}
+
+impl<'a, T: Real> State<'a, T> {
+    pub fn of(filter: &'a mut Filter<T>) -> Self {
+        Self::new(filter.state, &filter.dictionary)
+    }
+
+    fn new(memory: &'a mut [T], dictionary: &Dictionary<T>) -> Self {
+        let (budget, words) = (dictionary.budget, triangle_words(dictionary.budget));
+        let [weights, factor, covariance] = carve(memory, [budget, words, words]);
+        let triangle = |memory| Triangle::new(memory, budget, dictionary.size(), dictionary.cpu);
+        Self {
+            weights,
+            factor: triangle(factor),
+            covariance: triangle(covariance),
+        }
+    }
+}
+
+/// A sample as the admission rules see it.
+#[derive(Clone, Copy)]
+pub struct Candidate<T> {
+    /// The number of centres when it arrives.
+    pub centers: usize,
+    pub self_kernel: T,
+    /// κ(x,x) − ‖v‖²: the part of it that the centres cannot express.
+    pub residual: T,
+    /// The nearest centre and its squared distance, if the rules need them.
+    pub nearest: Option<(usize, T)>,
+}
+
+/// All that tells the three filters apart. The blocked fit follows the same rules.
+#[derive(Clone, Copy)]
+pub struct Rules<T> {
+    regularization: T,
+    threshold: T,
+    square_radius: Option<T>,
+    coherence: Option<T>,
+    damping: Option<T>,
+}
+
+impl<T: Real> Rules<T> {
+    pub fn new(spec: &Spec) -> Self {
+        let (radius, normalizes) = (spec.get::<T>(Radius), spec.kind() == Kind::AnsQkrls);
+        Self {
+            regularization: spec.get(Regularization),
+            threshold: spec.get(AldThreshold),
+            square_radius: spec.definition().distances.then_some(radius * radius),
+            coherence: normalizes.then(|| spec.get(Coherence)),
+            damping: normalizes.then(|| spec.get(Damping)),
+        }
+    }
+
+    /// Whether the weights are plain least squares on v, whatever the order of the samples.
+    pub fn is_least_squares(&self) -> bool {
+        self.square_radius.is_none()
+    }
+
+    /// δ, if the sample should become a centre.
+    pub fn admit(&self, candidate: &Candidate<T>, coherence: impl FnOnce() -> T) -> Option<T> {
+        if candidate.centers == 0 {
+            return (candidate.self_kernel > T::min_positive_value())
+                .then_some(candidate.self_kernel);
+        }
+        let pivot = self.regularization + candidate.residual;
+        let novel = pivot > self.threshold.max(T::RESOLUTION * candidate.self_kernel)
+            && self.stand_in(candidate).is_none()
+            && self.coherence.is_none_or(|most| coherence() <= most);
+        novel.then_some(pivot)
+    }
+
+    /// The centre that the sample is quantized to.
+    pub fn stand_in(&self, candidate: &Candidate<T>) -> Option<usize> {
+        let (nearest, square) = candidate.nearest?;
+        (square <= self.square_radius?).then_some(nearest)
+    }
+
+    /// What multiplies the error of a sample that is not admitted; `energy` is ‖k‖².
+    pub fn error_scale(&self, candidate: &Candidate<T>, energy: T) -> T {
+        match self.damping {
+            Some(damping) if self.stand_in(candidate).is_none() => {
+                (damping + energy.sqrt()).recip()
+            }
+            _ => T::one(),
+        }
+    }
+}
+
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+    let (cpu, len, rules) = (
+        filter.cpu,
+        filter.dictionary.size(),
+        Rules::<T>::new(filter.spec),
+    );
+    let nearest = rules.square_radius.and_then(|_| filter.nearest());
+    let dictionary = &mut filter.dictionary;
+    let State {
+        weights,
+        mut factor,
+        mut covariance,
+    } = State::new(filter.state, dictionary);
+
+    let solved = &mut filter.scratch[..len];
+    solved.copy_from_slice(&filter.trace.kernel[..len]);
+    factor.solve(0, [&mut *solved]);
+    // Equal to the sample's error, without the rounding of α.
+    let error = y - cpu.dot(solved, weights);
+    let expansion = dictionary.expansion();
+    let self_kernel = expansion.self_kernel(x);
+    let candidate = Candidate {
+        centers: len,
+        self_kernel,
+        residual: self_kernel - cpu.dot(solved, solved),
+        nearest,
+    };
+
+    let admit = || rules.admit(&candidate, || expansion.coherence(x, &filter.trace));
+    if let Some(pivot) = (dictionary.room() > 0).then(admit).flatten() {
+        let root = pivot.sqrt();
+        weights[len] = error / root;
+        covariance.push_determined(solved, root, filter.trace.kernel);
+        factor.push(solved, root);
+        dictionary.push(x);
+    } else {
+        let kernel = &mut filter.trace.kernel[..len];
+        let error = error * rules.error_scale(&candidate, cpu.dot(kernel, kernel));
+        if let Some(center) = rules.stand_in(&candidate) {
+            solved.fill(T::zero());
+            (0..=center).for_each(|j| solved[j] = factor.get(center, j));
+        }
+        let gain = kernel;
+        let variance = covariance.condition(solved, T::one(), gain);
+        cpu.add_scaled(&mut weights[..len], error / variance, gain);
+    }
+    let len = dictionary.size();
+    dictionary.weights[..len].copy_from_slice(&weights[..len]);
+    factor.solve_transposed([dictionary.weights]);
+}

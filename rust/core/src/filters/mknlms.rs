@@ -1,0 +1,17 @@
+//! Multikernel normalised LMS (Yukawa, 2012): KNLMS over the kernel values of several bandwidths
+//! at once. A sample's coherence is the largest under any of them.
+//!
+//! At the budget, the centres stay and the weights go on adapting.
+
+pub(super) use super::knlms::learn;
+use super::{knlms, prelude::*};
+
+pub(super) const DEFINITION: Definition = Definition {
+    form: Form::Multikernel,
+    settings: &[
+        StepSize.setting(0.5, Positive),
+        Coherence.setting(0.97, UnitInterval),
+        Regularization.setting(0.01, NonNegative),
+    ],
+    ..knlms::DEFINITION
+};

@@ -1,0 +1,153 @@
+//! The filters, one a file, and their registry.
+//!
+//! Each has a [`Definition`] and a `learn` function. By the time `learn` runs, the sample is
+//! checked, its error is known, and the filter's trace holds its kernel vector k.
+
+pub mod ald;
+mod coherent;
+pub(crate) mod feedback;
+mod step;
+
+use crate::filter::{Filter, Sample};
+use crate::simd::Real;
+use crate::spec::{Setting, Spec};
+
+/// What every filter's file needs.
+mod prelude {
+    pub(super) use super::{Definition, Form};
+    pub(super) use crate::dictionary::Dictionary;
+    pub(super) use crate::filter::{Filter, Sample, carve};
+    pub(super) use crate::simd::Real;
+    pub(super) use crate::spec::{AUTOMATIC, Allowed::*, Param::*, Spec};
+}
+
+/// The shape of the function that a filter learns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// w·x
+    Linear,
+    /// Σ αⱼ κ(x, cⱼ)
+    Kernel,
+    /// One kernel sum for each bandwidth, over the same centres.
+    Multikernel,
+    /// A kernel sum, plus a multiple of the previous output.
+    Feedback,
+}
+
+pub(crate) struct Definition {
+    pub form: Form,
+    /// Its parameters, beyond those of the kernel and the budget.
+    pub settings: &'static [Setting],
+    /// The words that it keeps besides centres and weights, and the words that it works in.
+    pub state: fn(&Spec) -> usize,
+    pub scratch: fn(&Spec) -> usize,
+    /// Whether it reads the sample's distances to the centres.
+    pub distances: bool,
+    /// Whether it refuses samples once its budget is spent.
+    pub keeps_every_sample: bool,
+}
+
+impl Definition {
+    const KERNEL: Self = Self {
+        form: Form::Kernel,
+        settings: &[],
+        state: |_| 0,
+        scratch: |_| 0,
+        distances: false,
+        keeps_every_sample: false,
+    };
+    const LINEAR: Self = Self {
+        form: Form::Linear,
+        ..Self::KERNEL
+    };
+}
+
+macro_rules! registry {
+    ($($kind:ident = $name:literal in $module:ident,)+) => {
+        /// Saved filters hold their place in this list: add new ones at the end.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind { $($kind,)+ }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)+];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$kind => $name,)+ }
+            }
+
+            pub(crate) fn definition(self) -> &'static Definition {
+                match self { $(Self::$kind => &$module::DEFINITION,)+ }
+            }
+        }
+
+        pub(crate) fn learn<T: Real>(filter: &mut Filter<T>, sample: Sample<T>) {
+            match filter.spec.kind() { $(Kind::$kind => $module::learn(filter, sample),)+ }
+        }
+    };
+}
+
+// Declared outside the macro, where rustfmt finds them.
+mod ald_krls;
+mod ans_qkrls;
+mod ex_krls;
+mod fb_krls;
+mod kapa;
+mod klms;
+mod knlms;
+pub mod krls;
+pub mod krls_t;
+mod lms;
+mod mknlms;
+mod nlms;
+mod norma;
+pub mod nystrom_krls;
+mod qald_krls;
+mod qklms;
+pub mod qkrls;
+mod rls;
+mod sf_klms;
+mod sf_vlrkaf;
+mod sw_krls;
+
+registry! {
+    Lms = "lms" in lms,
+    Nlms = "nlms" in nlms,
+    Rls = "rls" in rls,
+    Klms = "klms" in klms,
+    Qklms = "qklms" in qklms,
+    Knlms = "knlms" in knlms,
+    Kapa = "kapa" in kapa,
+    Norma = "norma" in norma,
+    Mknlms = "mknlms" in mknlms,
+    Krls = "krls" in krls,
+    AldKrls = "ald-krls" in ald_krls,
+    SwKrls = "sw-krls" in sw_krls,
+    FbKrls = "fb-krls" in fb_krls,
+    Qkrls = "qkrls" in qkrls,
+    QaldKrls = "qald-krls" in qald_krls,
+    AnsQkrls = "ans-qkrls" in ans_qkrls,
+    ExKrls = "ex-krls" in ex_krls,
+    KrlsT = "krls-t" in krls_t,
+    NystromKrls = "nystrom-krls" in nystrom_krls,
+    SfKlms = "sf-klms" in sf_klms,
+    SfVlrkaf = "sf-vlrkaf" in sf_vlrkaf,
+}
+
+impl Kind {
+    /// Looks a filter up, whatever the letter case and hyphens.
+    pub fn named(name: &str) -> Option<Self> {
+        fn letters(name: &str) -> impl Iterator<Item = u8> {
+            name.bytes()
+                .filter(|byte| !b"-_".contains(byte))
+                .map(|byte| byte.to_ascii_lowercase())
+        }
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|kind| letters(kind.name()).eq(letters(name)))
+    }
+
+    pub fn form(self) -> Form {
+        self.definition().form
+    }
+}

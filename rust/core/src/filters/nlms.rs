@@ -1,0 +1,18 @@
+//! Normalised least mean squares: w ← w + ηex / (λ + ‖x‖²).
+
+use super::{prelude::*, step};
+
+pub(super) const DEFINITION: Definition = Definition {
+    settings: &[
+        StepSize.setting(0.2, Positive),
+        Regularization.setting(0.1, NonNegative),
+    ],
+    ..Definition::LINEAR
+};
+
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
+    let step = step::normalized(filter.spec, filter.cpu.dot(x, x));
+    filter
+        .cpu
+        .add_scaled(filter.dictionary.weights, step * error, x);
+}

@@ -1,0 +1,63 @@
+//! The vector primitives, written once over `pulp` and dispatched at run time.
+
+mod exp2;
+mod real;
+mod vectors;
+
+pub use real::Real;
+pub(crate) use vectors::{Rotation, Vectors};
+
+/// The instruction set that a filter runs on.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu(pub(crate) pulp::Arch);
+
+impl Cpu {
+    /// Scalar arithmetic in a fixed order, with no fused multiply-add: the same bits everywhere.
+    pub const PORTABLE: Self = Self(pulp::Arch::Scalar);
+
+    /// The widest vectors that this processor has: AVX2 with FMA, or NEON.
+    #[cfg(feature = "simd")]
+    pub fn detect() -> Self {
+        Self(pulp::Arch::new())
+    }
+
+    pub fn dot<T: Real>(self, a: &[T], b: &[T]) -> T {
+        dispatch!(self, |v| v.dots([a], [b])[0][0])
+    }
+
+    /// `y += scale * x`.
+    pub fn add_scaled<T: Real>(self, y: &mut [T], scale: T, x: &[T]) {
+        dispatch!(self, |v| v.add_scaled([y], [[scale]], [x]));
+    }
+
+    /// The first smallest value and its place.
+    pub fn least<T: Real>(self, values: &[T]) -> Option<(usize, T)> {
+        dispatch!(self, |v| v.least(values))
+    }
+}
+
+/// Compiles the body once for each instruction set, and runs the one for this [`Cpu`].
+///
+/// Whatever the body calls must be `#[inline(always)]`, or it is built for the baseline.
+macro_rules! dispatch {
+    ($cpu:expr, |$vectors:ident| $body:expr) => {
+        match $cpu.0 {
+            #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+            pulp::Arch::V3(simd) => $crate::simd::dispatch!(@on simd, $vectors, $body),
+            #[cfg(all(feature = "simd", target_arch = "aarch64"))]
+            pulp::Arch::Neon(simd) => $crate::simd::dispatch!(@on simd, $vectors, $body),
+            _ => $crate::simd::dispatch!(@on pulp::Scalar, $vectors, $body),
+        }
+    };
+    (@on $simd:expr, $vectors:ident, $body:expr) => {
+        pulp::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            || {
+                let $vectors = $crate::simd::Vectors::<T, _>::new($simd);
+                $body
+            },
+        )
+    };
+}
+pub(crate) use dispatch;

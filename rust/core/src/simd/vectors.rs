@@ -1,0 +1,244 @@
+//! Loops over slices. Each takes `B` columns at once, so that one load serves several of them.
+
+use core::marker::PhantomData;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use pulp::{Scalar, Simd};
+
+use super::Real;
+
+/// The primitives for one number type on one instruction set.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors<T, S> {
+    pub simd: S,
+    number: PhantomData<T>,
+}
+
+/// A Givens rotation.
+#[derive(Clone, Copy)]
+pub(crate) struct Rotation<T> {
+    pub cos: T,
+    pub sin: T,
+}
+
+impl<T: Real> Rotation<T> {
+    #[inline(always)]
+    pub fn apply(self, kept: &mut T, absorbed: &mut T) {
+        (*kept, *absorbed) = (
+            self.cos * *kept + self.sin * *absorbed,
+            self.cos * *absorbed - self.sin * *kept,
+        );
+    }
+}
+
+/// Runs the body on the odd elements at the front, then on whole registers.
+///
+/// Columns of a triangle all end on the same row, so registers counted from the back line up
+/// with the previous column's stores.
+macro_rules! sweep {
+    ($vectors:expr, $len:expr, |$v:ident, $range:ident| $body:block) => {
+        let odd = $len % Self::LANES;
+        if odd > 0 {
+            let ($v, $range) = (Vectors::<T, _>::new(Scalar), 0..odd);
+            $body
+        }
+        if odd < $len {
+            let ($v, $range) = ($vectors, odd..$len);
+            $body
+        }
+    };
+}
+
+impl<T: Real, S: Simd> Vectors<T, S> {
+    pub const LANES: usize = size_of::<T::Register<S>>() / size_of::<T>();
+
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self {
+            simd,
+            number: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub fn splat(self, value: T) -> T::Register<S> {
+        T::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    pub fn view(self, values: &[T]) -> &[T::Register<S>] {
+        cast_slice(values)
+    }
+
+    #[inline(always)]
+    pub fn view_mut(self, values: &mut [T]) -> &mut [T::Register<S>] {
+        cast_slice_mut(values)
+    }
+
+    #[inline(always)]
+    fn views<const N: usize>(self, slices: [&[T]; N], range: Span) -> [&[T::Register<S>]; N] {
+        let mut views = [&[][..]; N];
+        for i in 0..N {
+            views[i] = self.view(&slices[i][range.clone()]);
+        }
+        views
+    }
+
+    #[inline(always)]
+    fn views_mut<'a, const N: usize>(
+        self,
+        slices: &'a mut [&mut [T]; N],
+        range: Span,
+    ) -> [&'a mut [T::Register<S>]; N] {
+        let mut views = core::array::from_fn(|_| Default::default());
+        for (view, slice) in views.iter_mut().zip(slices) {
+            *view = self.view_mut(&mut slice[range.clone()]);
+        }
+        views
+    }
+
+    /// The dot product of every vector with every column.
+    #[inline(always)]
+    pub fn dots<const R: usize, const B: usize>(
+        self,
+        vectors: [&[T]; R],
+        columns: [&[T]; B],
+    ) -> [[T; B]; R] {
+        let mut totals = [[T::zero(); B]; R];
+        sweep!(self, vectors[0].len(), |v, range| {
+            let (vectors, columns) = (v.views(vectors, range.clone()), v.views(columns, range));
+            // Two sets of sums take turns, to hide the latency of the multiply-add.
+            let mut sums = [[[v.splat(T::zero()); B]; R]; 2];
+            for i in 0..vectors[0].len() {
+                for r in 0..R {
+                    for b in 0..B {
+                        sums[0][r][b] =
+                            T::times_plus(v.simd, vectors[r][i], columns[b][i], sums[0][r][b]);
+                    }
+                }
+                if R == 1 {
+                    sums = [sums[1], sums[0]];
+                }
+            }
+            for r in 0..R {
+                for b in 0..B {
+                    totals[r][b] += T::total(v.simd, T::plus(v.simd, sums[0][r][b], sums[1][r][b]));
+                }
+            }
+        });
+        totals
+    }
+
+    /// Adds to each vector its own combination of the columns.
+    #[inline(always)]
+    pub fn add_scaled<const R: usize, const B: usize>(
+        self,
+        mut vectors: [&mut [T]; R],
+        scales: [[T; B]; R],
+        columns: [&[T]; B],
+    ) {
+        let len = vectors[0].len();
+        sweep!(self, len, |v, range| {
+            let columns = v.views(columns, range.clone());
+            let vectors = v.views_mut(&mut vectors, range);
+            for i in 0..columns[0].len() {
+                for r in 0..R {
+                    let mut sum = vectors[r][i];
+                    for b in 0..B {
+                        sum = T::times_plus(v.simd, v.splat(scales[r][b]), columns[b][i], sum);
+                    }
+                    vectors[r][i] = sum;
+                }
+            }
+        });
+    }
+
+    /// `y = keep * y + scale * x`.
+    #[inline(always)]
+    pub fn blend(self, y: &mut [T], keep: T, scale: T, x: &[T]) {
+        let len = y.len();
+        sweep!(self, len, |v, range| {
+            for (y, &x) in v
+                .view_mut(&mut y[range.clone()])
+                .iter_mut()
+                .zip(v.view(&x[range]))
+            {
+                *y = T::times_plus(
+                    v.simd,
+                    v.splat(scale),
+                    x,
+                    T::times(v.simd, v.splat(keep), *y),
+                );
+            }
+        });
+    }
+
+    /// Rotates each column against `x`, first to last.
+    #[inline(always)]
+    pub fn rotate<const B: usize>(
+        self,
+        mut columns: [&mut [T]; B],
+        rotations: [Rotation<T>; B],
+        x: &mut [T],
+    ) {
+        let len = x.len();
+        sweep!(self, len, |v, range| {
+            let columns = v.views_mut(&mut columns, range.clone());
+            for (i, x) in v.view_mut(&mut x[range]).iter_mut().enumerate() {
+                for b in 0..B {
+                    let (cos, sin) = (v.splat(rotations[b].cos), v.splat(rotations[b].sin));
+                    let kept = columns[b][i];
+                    columns[b][i] = T::times_plus(v.simd, sin, *x, T::times(v.simd, cos, kept));
+                    *x = T::less_product(v.simd, sin, kept, T::times(v.simd, cos, *x));
+                }
+            }
+        });
+    }
+
+    /// Bierman's exchange, last column to first: `column -= take * gain`, `gain += give * column`.
+    #[inline(always)]
+    pub fn exchange<const B: usize>(
+        self,
+        mut columns: [&mut [T]; B],
+        take: [T; B],
+        give: [T; B],
+        gain: &mut [T],
+    ) {
+        let len = gain.len();
+        sweep!(self, len, |v, range| {
+            let columns = v.views_mut(&mut columns, range.clone());
+            for (i, gain) in v.view_mut(&mut gain[range]).iter_mut().enumerate() {
+                for b in (0..B).rev() {
+                    let old = columns[b][i];
+                    columns[b][i] = T::less_product(v.simd, v.splat(take[b]), *gain, old);
+                    *gain = T::times_plus(v.simd, v.splat(give[b]), old, *gain);
+                }
+            }
+        });
+    }
+
+    /// The first smallest value and its place.
+    #[inline(always)]
+    pub fn least(self, values: &[T]) -> Option<(usize, T)> {
+        // Only a run that holds a new smallest value is searched for its place.
+        const RUN: usize = 32;
+        let (mut start, mut least) = (0, T::infinity());
+        for (index, run) in values.chunks(RUN).enumerate() {
+            let before = least;
+            sweep!(self, run.len(), |v, range| {
+                let mut smallest = [v.splat(least)];
+                for &register in v.view(&run[range]) {
+                    smallest[0] = T::smaller(v.simd, smallest[0], register);
+                }
+                for &lane in cast_slice::<_, T>(&smallest) {
+                    least = if lane < least { lane } else { least };
+                }
+            });
+            start = if least < before { index * RUN } else { start };
+        }
+        let offset = values[start..].iter().position(|&value| value == least)?;
+        Some((start + offset, least))
+    }
+}
+
+type Span = core::ops::Range<usize>;

@@ -1,0 +1,257 @@
+//! A filter's kind, inputs and parameters, checked. They alone fix its memory.
+
+mod param;
+mod saved;
+
+use num_traits::Float;
+pub use param::{AUTOMATIC, Allowed, Param, Setting};
+pub use saved::Saved;
+
+use crate::expansion::TILE;
+use crate::filter::HEADER_WORDS;
+use crate::filters::{Definition, Form, Kind};
+use crate::kernel::KernelKind;
+use crate::simd::Real;
+
+pub const MAX_INPUTS: usize = 1 << 16;
+pub const MAX_BANDWIDTHS: usize = 8;
+/// 4 GiB in `f64`.
+pub const MAX_WORDS: usize = 1 << 29;
+/// Room for every [`Param`], and some to spare.
+const SLOTS: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum SpecError {
+    #[error("{name} must be {allowed}, not {value}")]
+    Value {
+        name: &'static str,
+        allowed: Allowed,
+        value: f64,
+    },
+    #[error("{} takes no parameter {}", .0.name(), .1.name())]
+    NotTaken(Kind, Param),
+    #[error("{} does not take {} bandwidths; mknlms takes up to {MAX_BANDWIDTHS}", .0.name(), .1)]
+    Bandwidths(Kind, usize),
+    #[error("a filter takes from 1 to {MAX_INPUTS} inputs, not {0}")]
+    Inputs(usize),
+    #[error("this filter would hold {0} numbers, over the limit of {MAX_WORDS}; lower its budget")]
+    TooLarge(usize),
+    #[error("the saved filter is damaged, or comes from a later release")]
+    Damaged,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spec {
+    kind: Kind,
+    inputs: usize,
+    values: [f64; SLOTS],
+    bandwidths: [f64; MAX_BANDWIDTHS],
+    bands: usize,
+}
+
+impl Kind {
+    pub fn settings(self) -> impl Iterator<Item = &'static Setting> {
+        let definition = self.definition();
+        let shared = if definition.form == Form::Linear {
+            &[]
+        } else {
+            param::KERNEL_SETTINGS
+        };
+        shared.iter().chain(definition.settings)
+    }
+}
+
+impl Spec {
+    /// Parameters that are not given take their defaults. `bandwidths` is for MKNLMS alone.
+    pub fn new(
+        kind: Kind,
+        inputs: usize,
+        given: &[(Param, f64)],
+        bandwidths: &[f64],
+    ) -> Result<Self, SpecError> {
+        let mut spec = Self {
+            kind,
+            inputs,
+            values: [0.0; SLOTS],
+            bandwidths: [0.0; MAX_BANDWIDTHS],
+            bands: 1,
+        };
+        for setting in kind.settings() {
+            spec.values[setting.param as usize] = setting.default;
+        }
+        for &(param, value) in given {
+            let setting = spec
+                .setting(param)
+                .ok_or(SpecError::NotTaken(kind, param))?;
+            check(param.name(), setting.allowed, value)?;
+            spec.values[param as usize] = value;
+        }
+
+        // Standardised inputs lie about √(2·inputs) apart.
+        let bandwidth = spec.resolve(Param::Bandwidth, Float::sqrt(inputs as f32).into());
+        spec.resolve(Param::Radius, bandwidth / 4.0);
+        let bandwidths = match (spec.form(), bandwidths.len()) {
+            (Form::Multikernel, 0) => &[bandwidth / 2.0, bandwidth, bandwidth * 2.0][..],
+            (_, 0) => &[bandwidth],
+            (Form::Multikernel, ..=MAX_BANDWIDTHS) => bandwidths,
+            (_, count) => return Err(SpecError::Bandwidths(kind, count)),
+        };
+        spec.bands = bandwidths.len();
+        spec.bandwidths[..spec.bands].copy_from_slice(bandwidths);
+        spec.checked()
+    }
+
+    fn resolve(&mut self, param: Param, automatic: f64) -> f64 {
+        let value = &mut self.values[param as usize];
+        if value.is_nan() {
+            *value = automatic;
+        }
+        *value
+    }
+
+    fn setting(&self, param: Param) -> Option<&'static Setting> {
+        self.kind.settings().find(|setting| setting.param == param)
+    }
+
+    fn checked(self) -> Result<Self, SpecError> {
+        if !(1..=MAX_INPUTS).contains(&self.inputs) {
+            return Err(SpecError::Inputs(self.inputs));
+        }
+        for &Setting {
+            param,
+            default,
+            allowed,
+        } in self.kind.settings()
+        {
+            let value = self.values[param as usize];
+            // Only a step size stays automatic: it follows the data.
+            if !(param == Param::StepSize && value.is_nan() && default.is_nan()) {
+                check(param.name(), allowed, value)?;
+            }
+        }
+        if self.form() != Form::Linear {
+            for &bandwidth in self.bandwidths() {
+                check("each of bandwidths", Allowed::Positive, bandwidth)?;
+            }
+        }
+        match self.words() {
+            ..=MAX_WORDS => Ok(self),
+            words => Err(SpecError::TooLarge(words)),
+        }
+    }
+
+    /// The same filter with one parameter changed.
+    pub fn with(mut self, param: Param, value: f64) -> Result<Self, SpecError> {
+        self.setting(param)
+            .ok_or(SpecError::NotTaken(self.kind, param))?;
+        self.values[param as usize] = value;
+        self.checked()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub(crate) fn definition(&self) -> &'static Definition {
+        self.kind.definition()
+    }
+
+    pub fn form(&self) -> Form {
+        self.definition().form
+    }
+
+    /// Whether it refuses samples once it has learned `budget` of them.
+    pub fn keeps_every_sample(&self) -> bool {
+        self.definition().keeps_every_sample
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    /// A parameter's value: 0 if this filter does not take it, NaN if it follows the data.
+    pub fn get<T: Real>(&self, param: Param) -> T {
+        T::of(self.values[param as usize])
+    }
+
+    pub fn count(&self, param: Param) -> usize {
+        self.values[param as usize].to_count()
+    }
+
+    /// The most centres; 0 for a linear filter.
+    pub fn budget(&self) -> usize {
+        self.count(Param::Budget)
+    }
+
+    pub fn kernel(&self) -> KernelKind {
+        KernelKind::ALL[self.count(Param::Kernel)]
+    }
+
+    pub fn bandwidths(&self) -> &[f64] {
+        &self.bandwidths[..self.bands]
+    }
+
+    /// The length of a working vector: whole tiles of centres, or a linear filter's inputs.
+    pub fn stride(&self) -> usize {
+        match self.form() {
+            Form::Linear => self.inputs,
+            _ => self.budget().next_multiple_of(TILE),
+        }
+    }
+
+    /// The lengths of the centres, the weights, and the filter's own state.
+    pub(crate) fn state_layout(&self) -> [usize; 3] {
+        let tiles = self
+            .budget()
+            .next_multiple_of(TILE)
+            .saturating_mul(self.inputs);
+        [
+            tiles,
+            self.bands * self.stride(),
+            (self.definition().state)(self),
+        ]
+    }
+
+    /// The lengths of a sample's kernel values, its distances, and the filter's own scratch.
+    pub(crate) fn scratch_layout(&self) -> [usize; 3] {
+        let padded = self.budget().next_multiple_of(TILE);
+        let definition = self.definition();
+        [
+            self.bands * padded,
+            usize::from(definition.distances) * padded,
+            (definition.scratch)(self),
+        ]
+    }
+
+    /// The numbers worth saving. They come first in the filter's memory.
+    pub fn state_words(&self) -> usize {
+        self.state_layout()
+            .into_iter()
+            .fold(HEADER_WORDS, usize::saturating_add)
+    }
+
+    /// All the numbers that the filter ever uses.
+    pub fn words(&self) -> usize {
+        self.scratch_layout()
+            .into_iter()
+            .fold(self.state_words(), usize::saturating_add)
+    }
+
+    /// What [`words`](Self::words) would be with another budget, however large.
+    pub fn words_at_budget(mut self, budget: usize) -> usize {
+        self.values[Param::Budget as usize] = budget as f64;
+        self.words()
+    }
+}
+
+fn check(name: &'static str, allowed: Allowed, value: f64) -> Result<(), SpecError> {
+    if allowed.contains(value) {
+        Ok(())
+    } else {
+        Err(SpecError::Value {
+            name,
+            allowed,
+            value,
+        })
+    }
+}

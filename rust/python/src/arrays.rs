@@ -1,0 +1,67 @@
+//! Python objects as a filter's numbers.
+
+use kafedge_core::Real;
+use numpy::ndarray::Dimension;
+use numpy::{Element, PyArray, PyArray1, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyComplex, PyDict, PySet};
+
+/// Borrows an array that already has the filter's dtype.
+pub fn array<'py, T: Element, D: Dimension>(
+    name: &str,
+    object: &Bound<'py, PyAny>,
+) -> PyResult<PyReadonlyArray<'py, T, D>> {
+    let array = object
+        .cast::<PyArray<T, D>>()
+        .ok()
+        .filter(|array| array.is_aligned())
+        .ok_or_else(|| {
+            let (dimensions, dtype) = (D::NDIM.unwrap_or_default(), T::get_dtype(object.py()));
+            PyValueError::new_err(format!(
+                "{name} must be an aligned {dimensions}-dimensional array of {dtype}"
+            ))
+        })?;
+    Ok(array.try_readonly()?)
+}
+
+/// One sample's inputs, from an array or any other sequence of numbers.
+pub fn sample<T: Real + Element>(object: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
+    fn copy<From: Real + Element, To: Real>(object: &Bound<'_, PyAny>) -> Option<Vec<To>> {
+        // `to_vec` skips NumPy's borrow tracking, which would cost more than the filter does.
+        let values = object.cast::<PyArray1<From>>().ok()?.to_vec().ok()?;
+        Some(
+            values
+                .into_iter()
+                .map(|value| To::of(value.wide()))
+                .collect(),
+        )
+    }
+    if let Some(values) = copy::<f64, T>(object).or_else(|| copy::<f32, T>(object)) {
+        return Ok(values);
+    }
+    let refuse = || {
+        PyValueError::new_err(format!(
+            "x must be one flat sequence of numbers, not {object:?}"
+        ))
+    };
+    // Iterating over a mapping or a set would give keys, or no fixed order.
+    if object.is_instance_of::<PyDict>() || object.is_instance_of::<PySet>() {
+        return Err(refuse());
+    }
+    object
+        .try_iter()
+        .map_err(|_| refuse())?
+        .map(|item| number("x", &item?).map_err(|_| refuse()))
+        .collect()
+}
+
+pub fn number<T: Real>(name: &str, object: &Bound<'_, PyAny>) -> PyResult<T> {
+    let value = object
+        .extract()
+        .ok()
+        .filter(|_| !object.is_instance_of::<PyComplex>());
+    value.map(T::of).ok_or_else(|| {
+        PyValueError::new_err(format!("{name} must be a real number, not {object:?}"))
+    })
+}
