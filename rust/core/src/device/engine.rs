@@ -2,30 +2,54 @@
 //!
 //! None is inlined, so that a symbol table tells the runtime's code from the transport's.
 
+use bytemuck::cast_slice_mut;
+
 use super::Refusal;
-use super::protocol::Work;
+use super::frame::Frame;
+use super::protocol::{LEAST_PAYLOAD, Work};
 use crate::Error;
 use crate::runtime::{Model, Part, Runtime};
 
 /// The most words in an answer.
 pub type Words = [u32; 4];
 
-#[inline(never)]
-pub fn parse(bytes: &[u8]) -> Result<Model<'_>, Refusal> {
-    Ok(Model::parse(bytes)?)
-}
-
 /// A runtime that has passed its known-answer test.
 pub struct Engine<'a>(Runtime<'a>);
 
 impl<'a> Engine<'a> {
+    /// Checks, loads and tests a model. Returns the part of `memory` that is kept for a frame.
+    ///
+    /// The engine is built in the caller's `place`, since each copy of it would cost stack.
     #[inline(always)]
-    pub fn new(model: Model<'a>, memory: &'a mut [f32]) -> Result<Self, Refusal> {
-        Ok(Self(Runtime::new(model, memory)?))
+    pub fn start(
+        place: &mut Result<Self, Refusal>,
+        bytes: Option<&'a [u8]>,
+        memory: &'a mut [u32],
+    ) -> &'a mut [u32] {
+        let buffer = Self::load(place, bytes, memory);
+        if let Ok(engine) = place
+            && let Err(error) = engine.self_test()
+        {
+            *place = Err(error.into());
+        }
+        buffer
     }
 
     #[inline(never)]
-    pub fn self_test(&mut self) -> Result<(), Error> {
+    fn load(
+        place: &mut Result<Self, Refusal>,
+        bytes: Option<&'a [u8]>,
+        memory: &'a mut [u32],
+    ) -> &'a mut [u32] {
+        let model = bytes.ok_or(Refusal::NoModel).and_then(|bytes| Ok(Model::parse(bytes)?));
+        let payload = model.as_ref().map_or(0, |model| 1 + model.columns()).max(LEAST_PAYLOAD);
+        let (buffer, rest) = memory.split_at_mut(memory.len().min(payload + Frame::OVERHEAD));
+        *place = model.and_then(|model| Ok(Self(Runtime::new(model, cast_slice_mut(rest))?)));
+        buffer
+    }
+
+    #[inline(never)]
+    fn self_test(&mut self) -> Result<(), Error> {
         self.0.self_test()
     }
 

@@ -2,20 +2,13 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
+use super::Line;
 use crate::format::checksum;
 
 const END: u8 = 0xC0;
 const ESCAPE: u8 = 0xDB;
 const ESCAPED_END: u8 = 0xDC;
 const ESCAPED_ESCAPE: u8 = 0xDD;
-
-/// A blocking byte stream, such as a UART.
-pub trait Line {
-    /// The next byte, or `None` if the line has closed for good.
-    fn receive(&mut self) -> Option<u8>;
-    /// Sends one byte.
-    fn send(&mut self, byte: u8);
-}
 
 /// A frame that passed its checksum.
 #[derive(Debug, PartialEq)]
@@ -33,6 +26,7 @@ impl<'a> Frame<'a> {
     pub const OVERHEAD: usize = 2;
 
     /// Waits for the next sound frame that fits `buffer`, and skips everything else.
+    #[inline(never)]
     pub fn receive(line: &mut impl Line, buffer: &'a mut [u32]) -> Option<Self> {
         loop {
             let length = read_packet(line, cast_slice_mut(buffer))?;
@@ -83,6 +77,7 @@ fn read_packet(line: &mut impl Line, buffer: &mut [u8]) -> Option<usize> {
 }
 
 /// Sends `words`, a header and its payload, as one frame.
+#[inline(never)]
 pub fn send(line: &mut impl Line, words: &[u32]) {
     let body: &[u8] = cast_slice(words);
     // The leading delimiter ends whatever noise came before.

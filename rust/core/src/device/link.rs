@@ -1,7 +1,7 @@
 //! Requests and replies over frames. A request that is sent again is carried out only once.
 
-use super::Refusal;
-use super::frame::{self, Frame, Line};
+use super::frame::{self, Frame};
+use super::{Line, Refusal};
 
 /// Set in the header of every reply, so that an echo is never taken for an answer.
 const REPLY: u32 = 0x80;

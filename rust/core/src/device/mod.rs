@@ -3,15 +3,15 @@
 //! It knows no hardware. A board supplies a [`Board`], four [`Bank`]s of flash and some RAM, and
 //! calls [`serve`]. `docs/protocol.md` is the specification.
 
+mod board;
 mod engine;
-mod flash;
 pub mod frame;
 mod link;
 mod protocol;
 mod server;
+mod session;
 mod slots;
 
-pub use flash::{Bank, RamBank};
-pub use frame::Line;
+pub use board::{Bank, Board, Footprint, Line, RamBank};
 pub use protocol::Refusal;
-pub use server::{Board, Footprint, serve};
+pub use server::serve;

@@ -13,14 +13,19 @@ pub const LEAST_PAYLOAD: usize = 16;
 
 /// A request, borrowed from its frame.
 pub enum Request<'a> {
+    Work(Work<'a>),
+    Chore(Chore<'a>),
+    Restore,
+    CommitUpdate,
+}
+
+/// A request that leaves the runtime as it is.
+pub enum Chore<'a> {
     Describe,
     Measure,
     Save,
-    Restore,
     BeginUpdate { bytes: usize },
     ContinueUpdate { words: &'a [u32] },
-    CommitUpdate,
-    Run(Work<'a>),
 }
 
 /// A request that goes to the runtime.
@@ -45,27 +50,27 @@ pub enum Work<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn parse(frame: &Frame<'a>) -> Result<Self, Refusal> {
+    pub fn parse(frame: &Frame<'a>) -> Option<Self> {
         let words = frame.payload;
         // The command is the header's low byte; a request's status byte is zero.
-        Ok(match (frame.header as u16, cast_slice::<u32, f32>(words)) {
-            (0x01, []) => Self::Describe,
-            (0x02, []) => Self::Measure,
-            (0x03, []) => Self::Save,
+        Some(match (frame.header as u16, cast_slice::<u32, f32>(words)) {
+            (0x01, []) => Self::Chore(Chore::Describe),
+            (0x02, []) => Self::Chore(Chore::Measure),
+            (0x03, []) => Self::Chore(Chore::Save),
             (0x04, []) => Self::Restore,
-            (0x10, &[bytes]) => Self::BeginUpdate {
+            (0x10, &[bytes]) => Self::Chore(Chore::BeginUpdate {
                 bytes: bytes.to_bits() as usize,
-            },
-            (0x11, _) => Self::ContinueUpdate { words },
+            }),
+            (0x11, _) => Self::Chore(Chore::ContinueUpdate { words }),
             (0x12, []) => Self::CommitUpdate,
-            (0x20, []) => Self::Run(Work::NewUnit),
-            (0x21, &[age, ref values @ ..]) => Self::Run(Work::Reading { age, values }),
-            (0x22, x) => Self::Run(Work::Predict { x }),
+            (0x20, []) => Self::Work(Work::NewUnit),
+            (0x21, &[age, ref values @ ..]) => Self::Work(Work::Reading { age, values }),
+            (0x22, x) => Self::Work(Work::Predict { x }),
             #[cfg(feature = "learn")]
-            (0x23, &[y, ref x @ ..]) => Self::Run(Work::Learn { y, x }),
+            (0x23, &[y, ref x @ ..]) => Self::Work(Work::Learn { y, x }),
             #[cfg(feature = "learn")]
-            (0x24, &[age]) => Self::Run(Work::UnitFailed { age }),
-            _ => return Err(Refusal::UnknownRequest),
+            (0x24, &[age]) => Self::Work(Work::UnitFailed { age }),
+            _ => return None,
         })
     }
 }

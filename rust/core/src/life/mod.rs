@@ -90,6 +90,8 @@ impl<'a> LifeModel<'a> {
     /// the reading's [`status`] flags.
     ///
     /// A value that is not finite counts as missing. On an error nothing changes.
+    // Apart, its stack and the filter's do not add up.
+    #[inline(never)]
     pub fn observe(
         &self,
         state: &mut [f32],

@@ -1,0 +1,74 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import kafedge
+from kafedge import _native, runtime
+from kafedge.edge import export, scripts
+from kafedge.edge.connection import connect
+
+
+@pytest.fixture
+def device():
+    """The predicting image, just booted in Unicorn with blank flash."""
+    with connect() as device:
+        yield device
+
+
+@pytest.fixture
+def needs_qemu():
+    if not shutil.which("qemu-system-arm"):
+        pytest.skip("qemu-system-arm is not installed")
+
+
+@pytest.fixture(params=["unicorn", "qemu"])
+def simulator(request):
+    if request.param == "qemu":
+        request.getfixturevalue("needs_qemu")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def stream():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((120, 3)).astype(np.float32)
+    return x, np.sin(x).sum(axis=1)
+
+
+@pytest.fixture(scope="session")
+def plain_bin(stream):
+    return bytes(export(kafedge.NystromKRLS(budget=4).fit(*stream), precision="int16"))
+
+
+@pytest.fixture(scope="session")
+def learning_bin(stream):
+    return bytes(export(kafedge.QKLMS(budget=4).fit(*stream), learn=True))
+
+
+@pytest.fixture(scope="session")
+def life_models():
+    """Two small models of the same columns."""
+    fleet = kafedge.simulate_fleet(12, life=60)
+    return [kafedge.RulModel(params={"budget": size}).fit(fleet) for size in (12, 16)]
+
+
+@pytest.fixture(scope="session")
+def life_bins(life_models):
+    return [bytes(export(model)) for model in life_models]
+
+
+@pytest.fixture(scope="session")
+def fleet():
+    return kafedge.simulate_test_fleet(3, life=60)
+
+
+@pytest.fixture(scope="session")
+def unit(fleet):
+    """A function from a model to the requests for one unit's readings, and the right answers."""
+    def readings(model_bin):
+        columns = runtime.metadata(model_bin)["inputs"]
+        script = scripts.for_fleet(_native.EdgeModel(model_bin), fleet.take_units([0]), columns)
+        return script.requests[1:], [row.tobytes() for row in script.expected]
+
+    return readings

@@ -1,0 +1,95 @@
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from unicorn import UC_HOOK_MEM_WRITE
+
+import kafedge
+from kafedge import _native
+from kafedge.edge import export, firmware, replay
+
+ROOT = Path(__file__).parents[2]
+both_images = pytest.mark.parametrize("learns", [False, True])
+
+
+def test_the_shipped_images_were_built_from_these_sources():
+    sources = runpy.run_path(str(ROOT / "firmware-sim/build.py"))["sources_hash"]()
+    shipped = (firmware.FOLDER / "sources.sha256").read_text().strip()
+    assert shipped == sources, "run `make firmware`"
+
+
+@both_images
+def test_an_image_has_no_build_path_no_heap_and_no_doubles(learns):
+    image = firmware.image(learns)
+    assert not re.search(rb"/(home|root|tmp|work|Users)/|\.cargo|\.rustup", image.path.read_bytes())
+    assert not [f.name for f in image.functions if re.search("alloc|__aeabi_d", f.name)]
+
+
+def test_only_the_learning_image_has_filters():
+    predicting, learning = (
+        any("7filters" in function.name for function in firmware.image(learns).functions)
+        for learns in (False, True)
+    )
+    assert learning and not predicting
+
+
+@both_images
+def test_an_image_boots_and_answers(simulator, learns, stream, plain_bin, learning_bin):
+    x, y = (values[:10] for values in stream)
+    model = (learning_bin, x, y) if learns else (plain_bin, x)
+    figures = replay(*model, simulator=simulator).figures
+    assert (figures["readings"], figures["mismatches"]) == (10, 0)
+    assert figures["firmware_bytes"] == len(firmware.image(learns).flash)
+
+
+def test_the_simulators_agree_on_instructions_and_ram(needs_qemu, life_bins, fleet):
+    unicorn, qemu = (
+        replay(life_bins[0], fleet.take_units([0]), simulator=name).figures
+        for name in ("unicorn", "qemu")
+    )
+    assert unicorn["instructions_per_reading"] > 1000
+    assert unicorn == qemu
+
+
+def test_nothing_outside_the_reported_ram_is_written(device, life_bins, unit):
+    written = set()
+
+    def note(cpu, access, address, size, value, _):
+        written.update(range(address, address + size))
+
+    device.line.cpu.hook_add(UC_HOOK_MEM_WRITE, note, begin=0x2000_0000, end=0x203F_FFFF)
+    device.line.cpu.ctl_flush_tb()
+    device.install(life_bins[0])
+    device.call_all(unit(life_bins[0])[0][:3])
+    assert max(written) + 1 - min(written) == device.measure().ram
+
+
+def test_the_runtime_takes_at_most_12_kib():
+    image = firmware.image()
+    assert image.code_bytes / 2 < image.runtime_bytes <= 12 * 1024
+
+
+@pytest.mark.parametrize("precision", ["int16", "int8"])
+def test_a_sum_of_160_by_17_takes_at_most_7700_instructions(precision):
+    x = np.random.default_rng(0).standard_normal((400, 17))
+    filter_ = kafedge.NystromKRLS(budget=160).fit(x, x[:, 0])
+    assert filter_.centers_.shape == (160, 17)
+    figures = replay(export(filter_, precision=precision), x[:20]).figures
+    assert figures["mismatches"] == 0
+    assert 160 * 17 / 2 < figures["most_instructions"] <= 7700
+
+
+@pytest.mark.parametrize("subset", ["FD001", "FD004"])
+def test_the_default_model_keeps_to_its_limits(cmapss, subset):
+    model = kafedge.RulModel().fit(kafedge.read_fleet(subset))
+    test = kafedge.read_fleet(subset, split="test").take_units(np.arange(100 if subset == "FD001" else 20))
+    result = replay(exported := export(model), test)
+
+    assert result.predictions.equals(model.predict(test, all_readings=True))
+    assert result.figures["readings"] == (13_096 if subset == "FD001" else test.n_rows)
+    assert result.figures["mismatches"] == 0
+    assert result.figures["model_bytes"] <= 12 * 1024
+    assert _native.EdgeModel(bytes(exported)).ram_bytes < result.figures["ram_bytes"] <= 1536
+    assert result.figures["most_instructions"] <= 16_000
