@@ -66,6 +66,7 @@ def fleet():
 @pytest.fixture(scope="session")
 def unit(fleet):
     """A function from a model to the requests for one unit's readings, and the right answers."""
+
     def readings(model_bin):
         columns = runtime.metadata(model_bin)["inputs"]
         script = scripts.for_fleet(_native.EdgeModel(model_bin), fleet.take_units([0]), columns)

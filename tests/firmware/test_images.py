@@ -84,7 +84,9 @@ def test_a_sum_of_160_by_17_takes_at_most_7700_instructions(precision):
 @pytest.mark.parametrize("subset", ["FD001", "FD004"])
 def test_the_default_model_keeps_to_its_limits(cmapss, subset):
     model = kafedge.RulModel().fit(kafedge.read_fleet(subset))
-    test = kafedge.read_fleet(subset, split="test").take_units(np.arange(100 if subset == "FD001" else 20))
+    test = kafedge.read_fleet(subset, split="test").take_units(
+        np.arange(100 if subset == "FD001" else 20)
+    )
     result = replay(exported := export(model), test)
 
     assert result.predictions.equals(model.predict(test, all_readings=True))

@@ -46,7 +46,9 @@ def power_cuts(device, action):
             yield
 
 
-def test_a_power_cut_in_an_update_leaves_the_old_model_or_the_new(device, life_bins, unit, plain_bin):
+def test_a_power_cut_in_an_update_leaves_the_old_model_or_the_new(
+    device, life_bins, unit, plain_bin
+):
     old, new = life_bins
     (old_requests, old_answers), (new_requests, new_answers) = unit(old), unit(new)
     device.install(plain_bin)  # The spare slot then holds a model too, which must never come back.
@@ -97,7 +99,9 @@ def test_a_power_cut_in_a_save_leaves_what_was_learned_old_or_new(learning_bin, 
             device.call(Command.LEARN, y[row].tobytes() + x[row].tobytes())
             outputs.append(answer(device, probe))
         assert len(set(outputs)) == 4
-        seen = [answer(device, probe) for _ in power_cuts(device, lambda: device.call(Command.SAVE))]
+        seen = [
+            answer(device, probe) for _ in power_cuts(device, lambda: device.call(Command.SAVE))
+        ]
     assert seen == [outputs[-2]] * (len(seen) - 1) + [outputs[-1]]
 
 

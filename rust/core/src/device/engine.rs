@@ -41,8 +41,13 @@ impl<'a> Engine<'a> {
         bytes: Option<&'a [u8]>,
         memory: &'a mut [u32],
     ) -> &'a mut [u32] {
-        let model = bytes.ok_or(Refusal::NoModel).and_then(|bytes| Ok(Model::parse(bytes)?));
-        let payload = model.as_ref().map_or(0, |model| 1 + model.columns()).max(LEAST_PAYLOAD);
+        let model = bytes
+            .ok_or(Refusal::NoModel)
+            .and_then(|bytes| Ok(Model::parse(bytes)?));
+        let payload = model
+            .as_ref()
+            .map_or(0, |model| 1 + model.columns())
+            .max(LEAST_PAYLOAD);
         let (buffer, rest) = memory.split_at_mut(memory.len().min(payload + Frame::OVERHEAD));
         *place = model.and_then(|model| Ok(Self(Runtime::new(model, cast_slice_mut(rest))?)));
         buffer

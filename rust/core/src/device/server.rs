@@ -19,7 +19,13 @@ pub fn serve<B: Bank>(
     let mut link = Link::default();
     loop {
         let (model, update) = slots::open(models);
-        let mut session = Session { board: &mut *board, link: &mut link, model, update, states };
+        let mut session = Session {
+            board: &mut *board,
+            link: &mut link,
+            model,
+            update,
+            states,
+        };
         match session.run(memory) {
             Exit::LineClosed => return,
             Exit::Restore => {}

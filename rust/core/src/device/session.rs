@@ -47,7 +47,11 @@ impl<H: Board, B: Bank> Session<'_, H, B> {
             let engine = engine.as_mut().map_err(|refusal| *refusal);
             let outcome = match Request::parse(&frame) {
                 Some(Request::Work(work)) => engine.and_then(|engine| self.work(&work, engine)),
-                Some(Request::Chore(chore)) => self.chore(&chore, engine.as_deref().map_err(|refusal| *refusal), buffer_words),
+                Some(Request::Chore(chore)) => self.chore(
+                    &chore,
+                    engine.as_deref().map_err(|refusal| *refusal),
+                    buffer_words,
+                ),
                 Some(Request::Restore) => return Exit::Restore,
                 Some(Request::CommitUpdate) => {
                     // The new model's test takes the RAM, and the old model must outlive a failure.
@@ -72,7 +76,12 @@ impl<H: Board, B: Bank> Session<'_, H, B> {
     }
 
     #[inline(never)]
-    fn chore(&mut self, chore: &Chore, engine: Result<&Engine, Refusal>, buffer_words: usize) -> Result<(), Refusal> {
+    fn chore(
+        &mut self,
+        chore: &Chore,
+        engine: Result<&Engine, Refusal>,
+        buffer_words: usize,
+    ) -> Result<(), Refusal> {
         let reply = match *chore {
             Chore::Describe => [
                 VERSION,
@@ -82,9 +91,19 @@ impl<H: Board, B: Bank> Session<'_, H, B> {
                 engine.map_or(0, |engine| engine.model().id()),
             ],
             Chore::Measure => {
-                let Footprint { firmware, statics, stack } = self.board.footprint();
+                let Footprint {
+                    firmware,
+                    statics,
+                    stack,
+                } = self.board.footprint();
                 let runtime_words = engine.map_or(0, |engine| engine.model().memory_words());
-                [firmware, statics, stack, 4 * buffer_words as u32, 4 * runtime_words as u32]
+                [
+                    firmware,
+                    statics,
+                    stack,
+                    4 * buffer_words as u32,
+                    4 * runtime_words as u32,
+                ]
             }
             Chore::Save => return self.save(engine?),
             Chore::BeginUpdate { bytes } => return self.update.begin(bytes),
@@ -108,7 +127,11 @@ impl<H: Board, B: Bank> Session<'_, H, B> {
         spare.begin(engine.state_bytes())?;
         let mut written = Ok(());
         engine.save(&mut |piece| {
-            let mut words = piece.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+            let mut words = piece
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&word| u32::from_le_bytes(word));
             written = written.and_then(|()| words.try_for_each(|word| spare.push(word)));
         })?;
         written?;
@@ -119,7 +142,10 @@ impl<H: Board, B: Bank> Session<'_, H, B> {
     #[inline(never)]
     fn restore(&mut self, engine: &mut Engine) {
         let owner = self.owner();
-        if let Some(state) = slots::open(self.states).0.filter(|state| state.owner == owner) {
+        if let Some(state) = slots::open(self.states)
+            .0
+            .filter(|state| state.owner == owner)
+        {
             let _ = engine.restore(state.bytes);
         }
     }
