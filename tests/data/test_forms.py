@@ -223,6 +223,19 @@ def test_dates_in_numbers_workbooks_and_frames(tmp_path):
         assert read_fleet(source).age.tolist() == [0, 1, 2, 3]
 
 
+def test_date_and_time_of_day_in_two_columns(tmp_path):
+    path = tmp_path / "pump.csv"
+    path.write_text("Date,Time,temp\n13/01/2024,23:00,\n14/01/2024,0:30,5\n14/01/2024,02:00,6\n")
+    fleet = read_fleet(path)
+    assert (fleet.age.tolist(), fleet.names) == ([0, 1.5, 3], ("temp",))
+
+
+def test_frames_without_names():
+    table = np.column_stack([[1, 1], [1, 2], np.ones((2, 24)), np.full((2, 2), np.nan)])
+    for frame in pd.DataFrame(table), pl.DataFrame(table, nan_to_null=True):
+        assert read_fleet(frame).names[-1] == "sensor_21"
+
+
 def test_offsets_bridge_a_change_of_the_clocks():
     stamps = ["2024-10-27T02:30:00+02:00", "2024-10-27T02:30:00+01:00"]
     assert read_fleet(pl.DataFrame({"time": stamps, "temp": 0.5})).age.tolist() == [0, 1]

@@ -22,6 +22,7 @@ FLAGS = "unit,cycle,temp,failed\n1,1,0.5,0\n1,2,0.5,1\n"
         ("unit,cycle,temp,temp\n1,1,2,3\n", "more than one column named 'temp'"),
         (HEAD + "1,3", "row 4: expected 3 columns but found 2.*cut off"),
         (HEAD + "1,3,0,5\n", "row 4: expected 3 columns but found 4"),
+        ("unit cycle temp\n1 7 1 0.5\n2 7 2 0.5\n", "row 2: expected 3 columns but found 4"),
         (HEAD + '1,3,"0.5\n1,4,0.5\n', "unclosed quote"),
         (HEAD + "\n1,3,hot\n", "row 5, column 'temp': 'hot' is not a finite number"),
         (HEAD + "1,3,inf\n", "row 4, column 'temp': 'inf'"),

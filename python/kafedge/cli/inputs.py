@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from kafedge import storage
 from kafedge.columns import Columns
 from kafedge.data import Fleet, read_fleet
 from kafedge.rul import RulModel
@@ -19,9 +18,7 @@ def model_and_fleet(
     truth: Path | None = None,
     all_failed: bool = False,
 ) -> tuple[RulModel, Fleet]:
-    model = storage.load(model_path)
-    if not isinstance(model, RulModel):
-        raise ValueError(f"{model_path} is a plain filter, not a model from `kafedge train`")
+    model = RulModel.load(model_path)
     fleet = read_fleet(data, columns=columns, like=model.columns, truth=truth, split="test")
     return model, as_failed(fleet) if all_failed else fleet
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from kafedge.columns import Columns
 from kafedge.data import names
 from kafedge.data.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text, is_word
-from kafedge.data.roles import find_roles, holds_dates
+from kafedge.data.roles import find_roles, holds_dates, time_of_day_column
 from kafedge.data.table import ROW, Table, place, quoted
 from kafedge.data.timestamps import compact_dates, parse_timestamps
 
@@ -61,6 +61,9 @@ class Rows:
             name: [] for name in (self.columns.time, self.columns.start) if name
         }
         self._dated = {name for name in self._times if holds_dates(tables[0].sample[name])}
+        self._clock = None
+        if (time := self.columns.time) in self._dated:
+            self._clock = time_of_day_column(tables[0], time)
         header = tables[0].header
         spellings = [names.match(header, table.header) for table in tables]
         self._numbers = {name: _Numbers() for name in self._number_columns(spellings)}
@@ -115,7 +118,7 @@ class Rows:
     def _number_columns(self, spellings: list[dict[str, str]]) -> list[str]:
         """The columns to read as numbers, after checking that every table has them."""
         columns, first = self.columns, self.tables[0]
-        keys = (columns.unit, *self._times)
+        keys = (columns.unit, *self._times, self._clock)
         needed = (*keys, columns.target, columns.failed)
         holders = Counter(name for spelling in spellings for name in spelling)
         lacking = {
@@ -160,7 +163,11 @@ class Rows:
                 ids = pl.repeat(table.label, block.height, eager=True)
             self._ids.append(ids.cast(pl.Categorical).alias("unit"))
             for name, parts in self._times.items():
-                parts.append(_times(table, block, spelling[name], name in self._dated))
+                if self._clock and name == self.columns.time:
+                    day, clock = as_text(block[spelling[name]]), block[spelling[self._clock]]
+                    parts.append(day + " " + as_text(clock))
+                else:
+                    parts.append(_times(table, block, spelling[name], name in self._dated))
             for name, column in self._numbers.items():
                 column.extend(table, block, spelling[name])
         self._ends.append(self.count)
@@ -179,7 +186,7 @@ def _starts_with_number(cells: pl.Series) -> bool:
 def _times(table: Table, block: pl.DataFrame, column: str, dated: bool) -> pl.Series:
     cells = block[column]
     if not dated:
-        return table.numbers(block, column).fill_nan(None).alias("time")
+        return table.numbers(block, column).fill_nan(None)
     if cells.dtype in (pl.Date, pl.Datetime):
-        return cells.cast(pl.Datetime("us")).alias("time")
-    return as_text(cells).replace(list(MISSING), None).alias("time")
+        return cells.alias("").cast(pl.Datetime("us"))
+    return as_text(cells).replace(list(MISSING), None)

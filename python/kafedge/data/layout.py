@@ -1,12 +1,15 @@
 """Where the table lies in a file: its separator, its header and its first row of data."""
 
 import csv
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_high
+from itertools import dropwhile
+from typing import Self
 
 from kafedge.data.names import count_roles, placeholders
 from kafedge.data.numbers import is_number_like, is_word
+from kafedge.data.timestamps import DATE_LIKE
 
 Row = tuple[int, list[str]]
 """A row's number, counted from 1, and its cells."""
@@ -39,46 +42,73 @@ class Layout:
 
 def find_layout(table: str, rows: Sequence[Row]) -> Layout:
     """Find the header among a file's first rows, past titles and above a row of units."""
+    untrimmed = dict(rows)
     rows = [(number, trimmed) for number, cells in rows if (trimmed := _trimmed(cells))]
     if not rows:
         raise ValueError(f"{table} is empty")
-    with_numbers = [cells for _, cells in rows if any(map(is_number_like, cells))][-20:]
-    if not with_numbers:
-        raise ValueError(f"{table} has no rows of numbers")
-    width = median_high(map(len, with_numbers))
-    numeric = [
-        column
-        for column in range(width)
-        if 2 * sum(is_number_like(_cell(cells, column)) for cells in with_numbers)
-        >= len(with_numbers)
-    ]
-
-    def is_data(cells: list[str]) -> bool:
-        return len(cells) >= width and all(is_number_like(cells[column]) for column in numeric)
-
-    def could_be_header(cells: list[str]) -> bool:
-        words = [cell for column in numeric if is_word(cell := _cell(cells, column))]
-        return 2 * len(cells) > width and (2 * len(words) > len(numeric) or count_roles(words) > 0)
+    shape = _Shape.of(table, rows)
 
     def merit(index: int) -> tuple[int, int]:
         cells = rows[index][1]
         return count_roles(cells), len(set(cells) - {""})
 
-    top = next((index for index, (_, cells) in enumerate(rows) if is_data(cells)), len(rows))
-    if candidates := [index for index in range(top) if could_be_header(rows[index][1])]:
+    top = next((i for i, (_, cells) in enumerate(rows) if shape.is_data(cells)), len(rows))
+    if candidates := [index for index in range(top) if shape.may_be_header(rows[index][1])]:
         index = max(candidates, key=merit)
-        header, body = rows[index][1], rows[index + 1 :]
-        if width > 1 and body and not any(map(is_number_like, body[0][1])):
-            body = body[1:]  # a row of units
-        return _layout(table, header + [""] * (width - len(header)), body)
+        (number, header), body = rows[index], rows[index + 1 :]
+        if body and shape.is_row_of_units(body[0][1]):
+            body = body[1:]
+        return _layout(table, untrimmed[number][: max(len(header), shape.width)], body)
 
-    body = rows[next(i for i, (_, cells) in enumerate(rows) if any(map(is_number_like, cells))) :]
+    body = list(dropwhile(lambda row: shape.is_title(row[1]), rows))
     first = body[0][1]
-    unnamed = [""] * (first[0] == "")
-    if len(first) > 3 and first == unnamed + [str(n) for n in range(len(first) - len(unnamed))]:
+    index_column = [""] * (first[0] == "")
+    count = len(first) - len(index_column)
+    if count > 3 and first == index_column + [str(n) for n in range(count)]:
         # pandas writes 0, 1, 2... above columns that have no names.
-        return _layout(table, unnamed + placeholders(len(first) - len(unnamed)), body[1:])
-    return _layout(table, placeholders(width), body)
+        names = placeholders(shape.width - len(index_column))
+        return _layout(table, index_column + names, body[1:])
+    return _layout(table, placeholders(shape.width), body)
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """What a row of data looks like: its width, and the columns in which it has numbers."""
+
+    width: int
+    numeric: list[int]
+
+    @classmethod
+    def of(cls, table: str, rows: Sequence[Row]) -> Self:
+        data = [cells for _, cells in rows if _has_number(cells)][-20:]
+        if not data:
+            raise ValueError(f"{table} has no rows of numbers")
+        width = sorted(map(len, data))[len(data) // 2]
+        counts = [sum(is_number_like(_cell(cells, n)) for cells in data) for n in range(width)]
+        return cls(width, [n for n, count in enumerate(counts) if 2 * count >= len(data)])
+
+    def is_data(self, cells: list[str]) -> bool:
+        return len(cells) >= self.width and all(is_number_like(cells[n]) for n in self.numeric)
+
+    def may_be_header(self, cells: list[str]) -> bool:
+        words = self._words(cells)
+        wordy = 2 * len(words) > len(self.numeric) or count_roles(words) > 0
+        return wordy and 2 * len(cells) > self.width
+
+    def is_row_of_units(self, cells: list[str]) -> bool:
+        is_reading = _has_number(cells) or any(re.match(DATE_LIKE, cell) for cell in cells)
+        return self.width > 1 and bool(self._words(cells)) and not is_reading
+
+    def is_title(self, cells: list[str]) -> bool:
+        return not _has_number(cells) or (2 * len(cells) <= self.width and bool(self._words(cells)))
+
+    def _words(self, cells: list[str]) -> list[str]:
+        """The words that stand where data has numbers."""
+        return [cell for n in self.numeric if is_word(cell := _cell(cells, n))]
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(map(is_number_like, cells))
 
 
 def _layout(table: str, header: list[str], body: Sequence[Row]) -> Layout:

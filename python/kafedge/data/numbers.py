@@ -55,7 +55,7 @@ class NumberStyle:
     def parse(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """The cells as Float64, null where missing or unreadable, and which are unreadable."""
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
-            values = cells.cast(pl.Float64)
+            values = cells.alias("").cast(pl.Float64)
             return values, pl.Series(np.isinf(values.to_numpy()))
 
         text = as_text(cells)
@@ -80,5 +80,7 @@ class NumberStyle:
 def as_text(cells: pl.Series) -> pl.Series:
     """The cells as trimmed text, null where empty."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
-        cells = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
-    return cells.cast(pl.String).str.strip_chars().replace("", None)
+        text = [None if cell is None else str(cell) for cell in cells.to_list()]
+        cells = pl.Series(text, dtype=pl.String)
+    # Unnamed, because polars would take a name such as ^a$ for a pattern.
+    return cells.alias("").cast(pl.String).str.strip_chars().replace("", None)

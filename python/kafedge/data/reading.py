@@ -42,7 +42,9 @@ def read_fleet(
         tables = [frame_table(source)]
     else:
         items = _items(source)
-        if len(items) == 1 and (subset := cmapss.subset_named(items[0])):
+        if subset := next(filter(None, map(cmapss.subset_named, items)), None):
+            if len(items) > 1:
+                raise ValueError(f"{subset} must stand alone: its unit ids are those of other sets")
             items = [cmapss.locate(f"{split}_{subset}.txt")]
             if truth is None and split == "test":
                 truth = cmapss.locate(f"RUL_{subset}.txt")
@@ -66,7 +68,7 @@ def _items(source: Any) -> list[str | PathLike[str]]:
     if not items or not all(isinstance(item, str | PathLike) for item in items):
         raise ValueError(
             "expected one or more paths, a name such as FD001, or a polars or pandas frame, "
-            f"not {repr(source)[:60]}"
+            f"not this {type(source).__name__}"
         )
     return items
 

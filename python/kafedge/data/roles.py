@@ -8,7 +8,7 @@ from kafedge.columns import Columns
 from kafedge.data import names
 from kafedge.data.numbers import NUMBER_LIKE, as_text
 from kafedge.data.table import Table, listed, quoted
-from kafedge.data.timestamps import DATE_LIKE
+from kafedge.data.timestamps import CLOCK_LIKE, DATE_LIKE
 
 ROLES = ("unit", "time", "target", "failed", "start")
 
@@ -58,6 +58,16 @@ def holds_dates(cells: pl.Series) -> bool:
     return not cells.dtype.is_numeric() and _most(as_text(cells).str.contains(DATE_LIKE))
 
 
+def time_of_day_column(table: Table, date_column: str) -> str | None:
+    """The column that completes a column of bare dates, as "time" does beside "date"."""
+    if as_text(table.sample[date_column]).str.contains(":").any():
+        return None
+    clocks = (n for n in names.usual("time", table.header) if n != date_column)
+    return next(
+        (n for n in clocks if _most(as_text(table.sample[n]).str.contains(CLOCK_LIKE))), None
+    )
+
+
 def _most(flags: pl.Series) -> bool:
     return 2 * flags.sum() > flags.count()
 
@@ -102,7 +112,7 @@ def _by_position(
 
     first = (counted or named)[0] if named else None
     may_guess_unit = "unit" not in roles and first in leading and (alone or counted)
-    if may_guess_unit and _holds_ids(table, leading[0], roles.get("time")):
+    if may_guess_unit and _holds_ids(table, leading[0], roles.get("time"), alone and bool(counted)):
         roles["unit"] = leading.pop(0)
     if "time" not in roles:
         dates = [name for name in free if holds_dates(table.sample[name])]
@@ -113,21 +123,21 @@ def _by_position(
     return roles
 
 
-def _holds_ids(table: Table, name: str, time: str | None) -> bool:
+def _holds_ids(table: Table, name: str, time: str | None, expected: bool) -> bool:
     cells = table.sample[name]
     if holds_dates(cells) or _most(as_text(cells).str.contains(r"^-?\d*[.,]\d*[1-9]0*$")):
         return False
     if time and _rises(table, time):
         return cells.n_unique() == 1
-    return cells.n_unique() < len(cells)
+    return expected or cells.n_unique() < len(cells)
 
 
 def _rises(table: Table, name: str, unit: str | None = None) -> bool:
     if not _most(as_text(table.sample[name]).str.contains(NUMBER_LIKE)):
         return False
-    values = table.sample.with_columns(table.style.parse(table.sample[name])[0].alias(name))
-    steps = pl.col(name).diff()
-    return bool(values.select(((steps.over(unit) if unit else steps) > 0).all()).item())
+    values = pl.DataFrame({"value": table.style.parse(table.sample[name])[0]})
+    values = values.with_columns(unit=table.sample[unit].alias("") if unit else 0)
+    return bool(values.select((pl.col("value").diff().over("unit") > 0).all()).item())
 
 
 def _check_complete(table: Table, roles: dict[str, str], known: Columns, alone: bool) -> None:

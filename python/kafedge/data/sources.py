@@ -67,14 +67,15 @@ def frame_table(frame: Any) -> Table:
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """Convert column by column, because `pl.from_pandas` needs pyarrow for text."""
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
+    is_named = any(name is not None and name not in frame.columns for name in frame.index.names)
+    if is_named or (frame.index.name is None and frame.index.dtype.kind == "M"):
         frame = frame.reset_index()
 
     def convert(column: Any) -> pl.Series:
         if column.dtype.kind in "mM":
             return pl.Series(column.to_numpy(f"{column.dtype.kind}8[us]"))  # in UTC, if zoned
         if column.dtype.kind in "fiub" and isinstance(column.dtype, np.dtype):
-            return pl.Series(column.to_numpy())
+            return pl.Series(column.to_numpy(), nan_to_null=True)
         cells = zip(column, column.isna(), strict=True)
         return pl.Series([None if absent else str(cell) for cell, absent in cells], dtype=pl.String)
 
@@ -93,9 +94,13 @@ def _typed_table(name: str, label: str, frame: pl.LazyFrame) -> Table:
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             raise ValueError(f"{name} is a cut-off or damaged Parquet file") from None
 
-    header = checked_header(name, collect(frame.head(0)).columns)
-    if header[:1] == ["0"] and are_placeholders(header):
-        header = placeholders(len(header))
+    head = collect(frame.head(SAMPLE_ROWS))
+    header = checked_header(name, head.columns)
+    if header[:1] in (["0"], ["column_0"]) and are_placeholders(header):
+        # The trailing spaces of NASA's files make empty columns.
+        filled = [n for n, column in enumerate(head, 1) if not column.is_null().all()]
+        header = placeholders(max(filled, default=0))
+        frame = frame.select(pl.nth(*range(len(header))))
 
     def rows(offset: int, count: int) -> pl.DataFrame:
         block = collect(frame.slice(offset, count))

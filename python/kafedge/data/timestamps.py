@@ -15,13 +15,16 @@ _CLOCKS = (
     *("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"),
     *(" %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", " %H:%M%#z"),
 )
+_SLICE_ROWS = 500_000
+CLOCK_LIKE = r"^\d\d?:\d\d"
 DATE_LIKE = r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})([ T].*)?$"
 
 
 def parse_timestamps(cells: pl.Series, place: Callable[[int], str]) -> pl.Series:
     """Text without nulls as Datetime, in UTC if it has offsets. `place` locates a cell."""
-    text = cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(" UTC$", "Z")
-    readings = [_parse(text, date) for date in _DATES if _parse(text[:1], date)[0] is not None]
+    fitting = [date for date in _DATES if _parse(cells[:1], date)[0] is not None]
+    slices = [cells.slice(start, _SLICE_ROWS) for start in range(0, len(cells), _SLICE_ROWS)]
+    readings = [pl.concat([_parse(part, date) for part in slices]).rechunk() for date in fitting]
     whole = [stamps for stamps in readings if not stamps.has_nulls()]
     if not whole:
         index = max((stamps.is_null().arg_true()[0] for stamps in readings), default=0)
@@ -38,8 +41,9 @@ def parse_timestamps(cells: pl.Series, place: Callable[[int], str]) -> pl.Series
     return whole[0]
 
 
-def _parse(text: pl.Series, date: str) -> pl.Series:
+def _parse(cells: pl.Series, date: str) -> pl.Series:
     """Read one spelling of the date, followed by any spelling of the time of day."""
+    text = cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(" UTC$", "Z")
     stamps = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
     for clock in _CLOCKS:
         if not stamps.has_nulls():
