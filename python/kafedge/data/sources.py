@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kafedge.data.delimited import rows_table, text_table
-from kafedge.data.names import are_placeholders, placeholders
+from kafedge.data.names import CMAPSS_COLUMNS, are_placeholders, placeholders
 from kafedge.data.numbers import NumberStyle, as_text
 from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header
 
@@ -97,10 +97,11 @@ def _typed_table(name: str, label: str, frame: pl.LazyFrame) -> Table:
     head = collect(frame.head(SAMPLE_ROWS))
     header = checked_header(name, head.columns)
     if header[:1] in (["0"], ["column_0"]) and are_placeholders(header):
-        # The trailing spaces of NASA's files make empty columns.
-        filled = [n for n, column in enumerate(head, 1) if not column.is_null().all()]
-        header = placeholders(max(filled, default=0))
-        frame = frame.select(pl.nth(*range(len(header))))
+        nasa = len(CMAPSS_COLUMNS)
+        # The trailing spaces of NASA's files make two empty columns.
+        if len(header) == nasa + 2 and all(cells.is_null().all() for cells in head[:, nasa:]):
+            header, frame = header[:nasa], frame.select(pl.nth(*range(nasa)))
+        header = placeholders(len(header))
 
     def rows(offset: int, count: int) -> pl.DataFrame:
         block = collect(frame.slice(offset, count))
