@@ -1,7 +1,5 @@
 """Puts a filter into the form that a device runs: the bytes of a `model.bin`."""
 
-from __future__ import annotations
-
 import json
 import struct
 from collections.abc import Sequence

@@ -1,5 +1,6 @@
 """Models for microcontrollers: export one, and replay data through real firmware."""
 
+from kafedge.edge.exporter import Export, export
 from kafedge.edge.replayer import Replay, replay
 
-__all__ = ["Replay", "replay"]
+__all__ = ["Export", "Replay", "export", "replay"]

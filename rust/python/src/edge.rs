@@ -9,6 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::container::refusal;
+use crate::interrupt::interruptible;
 use crate::life::{Answers, answer_columns};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -124,7 +125,7 @@ impl EdgeModel {
     ) -> PyResult<Bound<'py, PyArray1<f32>>> {
         let (py, rows) = (x.py(), x.as_array().nrows());
         let (x, mut outputs) = (row_major(&x)?, vec![0.0; rows]);
-        py.detach(|| self.0.run_samples(x, y, &mut outputs))
+        interruptible(py, |stop| Ok(self.0.run_samples(x, y, &mut outputs, stop)))?
             .map_err(refusal)?;
         Ok(outputs.into_pyarray(py))
     }
@@ -213,7 +214,7 @@ impl EdgeModel {
             failures: failures.as_ref().map(|ages| ages.as_slice()).transpose()?,
         };
         let mut answers = vec![Answer::default(); fleet.ages.len()];
-        py.detach(|| self.0.run_fleet(fleet, &mut answers))
+        interruptible(py, |stop| Ok(self.0.run_fleet(fleet, &mut answers, stop)))?
             .map_err(refusal)?;
         Ok(answer_columns(py, &answers))
     }

@@ -4,4 +4,4 @@ mod encode;
 mod run;
 
 pub use encode::{EncodeError, Grid, Kernel, Sum};
-pub use run::{Fleet, OwnedModel, RowError};
+pub use run::{Fleet, OwnedModel, RunError};

@@ -123,7 +123,11 @@ impl Runtime<'_> {
 impl From<FilterError> for Error {
     fn from(error: FilterError) -> Self {
         match error {
-            _ => Self::Malformed,
+            FilterError::Memory => Self::Malformed,
+            FilterError::Width => Self::WrongWidth,
+            FilterError::NotFinite => Self::NotFinite,
+            FilterError::Full => Self::Full,
+            FilterError::Diverged => Self::Diverged,
         }
     }
 }

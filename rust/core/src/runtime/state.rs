@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::model::Body;
 use super::{Model, Runtime};
 use crate::Error;
-use crate::format::{self, Container, Kind, Tag};
+use crate::format::{self, Container, Fields, Kind, Tag};
 
 const MODEL_ID: Tag = *b"MDID";
 
@@ -20,6 +20,7 @@ pub enum Part {
 }
 
 impl Part {
+    /// cbindgen:ignore
     pub const ALL: [Self; 2] = [Self::Unit, Self::Learned];
 
     const fn tag(self) -> Tag {
@@ -62,7 +63,8 @@ impl Runtime<'_> {
     /// Takes back either part, at any alignment. A refusal changes nothing.
     pub fn restore_state(&mut self, file: &[u8]) -> Result<(), Error> {
         let container = Container::parse(file, Kind::State)?;
-        if container.section(MODEL_ID) != Some(&self.model.id().to_le_bytes()) {
+        let id = container.section(MODEL_ID).ok_or(Error::Malformed)?;
+        if Fields(id).value::<u32>()? != self.model.id() {
             return Err(Error::OtherModel);
         }
         for part in Part::ALL {

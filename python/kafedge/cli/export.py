@@ -1,0 +1,69 @@
+"""`kafedge export`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kafedge import storage
+from kafedge.cli.options import json_option, model_argument, output_option
+from kafedge.cli.output import protect_inputs, show
+from kafedge.edge.exporter import PRECISIONS, RECORD_ROWS, export
+
+_DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h")}
+
+
+class _Bytes(click.ParamType):
+    """A size as data sheets give it: 32768, 32K or 32KiB."""
+
+    name = "bytes"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        size = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([km])i?)?b?", str(value).strip().lower())
+        if not size:
+            self.fail(f"{value!r} is not a size, such as 32768 or 32K", param, ctx)
+        return int(float(size[1]) * {None: 1, "k": 1024, "m": 1024**2}[size[2]])
+
+
+@click.command()
+@model_argument
+@output_option(None, "The file to write: model.bin, or model.h for C, by default.")
+@click.option(
+    "--target",
+    type=click.Choice(list(_DEFAULT_OUTPUTS), case_sensitive=False),
+    help="A binary file, or the same bytes as a C header. By default, C if the output ends in .h.",
+)
+@click.option(
+    "--precision",
+    type=click.Choice(PRECISIONS, case_sensitive=False),
+    help="Of the centres. By default, the smallest that costs under 0.1 cycle.",
+)
+@click.option("--learn", is_flag=True, help="Keep what the device needs to go on learning.")
+@click.option(
+    "--record",
+    default=RECORD_ROWS,
+    show_default=True,
+    metavar="N",
+    help="With --learn, the readings of a unit that the device keeps until its failure.",
+)
+@click.option("--flash", type=_Bytes(), help="Refuse a model file larger than this (K is 1,024).")
+@click.option("--ram", type=_Bytes(), help="Refuse a model that needs more working memory.")
+@click.option("--name", default="kafedge_model", show_default=True, help="Of the C array.")
+@json_option
+def command(
+    model_path: Path, output: Path | None, target: str | None, name: str, as_json: bool, **how: Any
+) -> None:
+    """Write a trained model or a saved filter in the form that a microcontroller runs.
+
+    It prints the model's own flash and RAM. `replay` measures them with the code and the stack.
+    """
+    target = target or ("c" if output and output.suffix == ".h" else "edge")
+    output = output or _DEFAULT_OUTPUTS[target]
+    protect_inputs(output, model_path)
+    exported = export(storage.load(model_path), **how)
+    if target == "c":
+        exported.save_c_header(output, name)
+    else:
+        exported.save(output)
+    show(exported.summary(), as_json)

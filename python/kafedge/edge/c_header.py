@@ -1,0 +1,59 @@
+"""Writes a `model.bin` as a C header, for firmware that compiles its model in."""
+
+import re
+import textwrap
+
+from kafedge import _native, runtime
+
+_TEMPLATE = """\
+/* A kafedge model, written by `kafedge export --target c`. */
+#ifndef {NAME}_H
+#define {NAME}_H
+
+#include <stdalign.h>
+#include <stdint.h>
+
+#define {NAME}_BYTES {model.flash_bytes}
+/* The floats of working memory that kafedge_init needs. */
+#define {NAME}_MEMORY_WORDS {memory_words}
+/* The lengths that kafedge_save_state writes. */
+#define {NAME}_UNIT_STATE_BYTES {model.state_bytes[0]}
+#define {NAME}_LEARNED_STATE_BYTES {model.state_bytes[1]}
+/* The values in each reading. */
+#define {NAME}_COLUMNS {model.columns}
+{column_names}
+alignas(4) static const uint8_t {name}[{NAME}_BYTES] = {{
+{values}
+}};
+
+#endif
+"""
+_COLUMN_NAMES = """\
+/* Their names in order, to initialise an array of strings. */
+#define {NAME}_COLUMN_NAMES {{ \\
+{names}}}
+"""
+
+
+def c_header(model_bin: bytes, name: str) -> str:
+    """The same bytes as an array called `name`, with the sizes that a caller must provide."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError(f"{name!r} is not a C identifier")
+    model = _native.EdgeModel(model_bin)
+    columns = runtime.metadata(model_bin).get("inputs", [])
+    names = "".join(f"    {_string_literal(column)}, \\\n" for column in columns)
+    values = " ".join(f"0x{byte:02x}," for byte in model_bin)
+    return _TEMPLATE.format(
+        name=name,
+        NAME=name.upper(),
+        model=model,
+        memory_words=model.ram_bytes // 4,
+        column_names=_COLUMN_NAMES.format(NAME=name.upper(), names=names) if columns else "",
+        values=textwrap.indent(textwrap.fill(values, 96), "    "),
+    )
+
+
+def _string_literal(text: str) -> str:
+    """Escape all but the plainest characters, so that no name can end the string or the line."""
+    escaped = re.sub(rb"[^\w .()%-]", lambda match: b"\\%03o" % match[0][0], text.encode())
+    return f'"{escaped.decode("ascii")}"'

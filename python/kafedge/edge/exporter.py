@@ -1,0 +1,198 @@
+"""Turns a trained model or a plain filter into a `model.bin`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kafedge import _native, runtime, storage
+from kafedge.edge.c_header import c_header
+from kafedge.edge.rounding import Gauge, rounded
+from kafedge.rul import RulModel
+from kafedge.runtime import Doubles, Frontend, Grid, KernelSum
+
+PRECISIONS = ("int8", "int16", "f32")
+RECORD_ROWS = 64
+
+# The default precision may cost 0.1 cycle of C-MAPSS's 125, and the same share of any other range.
+_MOST_ERROR = 0.1
+_MOST_RELATIVE_ERROR = _MOST_ERROR / 125
+# The probes are only a sample, so rounding must stay well inside the limit on them.
+_SAFETY = 0.5
+_LEAST_PROBES = 64
+
+
+@dataclass(frozen=True)
+class Export:
+    """A `model.bin`, and how far its answers stray from the original's on the probe rows."""
+
+    data: bytes
+    max_error: float
+    rms_error: float
+
+    def __bytes__(self) -> bytes:
+        return self.data
+
+    def __repr__(self) -> str:
+        return f"Export({', '.join(f'{key}={value!r}' for key, value in self.summary().items())})"
+
+    def summary(self) -> dict[str, Any]:
+        return describe(self.data) | {"max_error": self.max_error, "rms_error": self.rms_error}
+
+    def save(self, path: storage.PathLike) -> None:
+        storage.write_atomically(path, self.data)
+
+    def save_c_header(self, path: storage.PathLike, name: str = "kafedge_model") -> None:
+        storage.write_atomically(path, c_header(self.data, name).encode("ascii"))
+
+
+def describe(model_bin: bytes) -> dict[str, Any]:
+    """What a `model.bin` is, and what it needs of a device besides the code and its stack."""
+    model = _native.EdgeModel(model_bin)
+    return {
+        "precision": model.precision,
+        "learns": model.learns,
+        "columns": model.columns,
+        "flash_bytes": model.flash_bytes,
+        "ram_bytes": model.ram_bytes,
+    }
+
+
+def export(
+    model: Any,
+    *,
+    precision: str | None = None,
+    learn: bool = False,
+    record: int = RECORD_ROWS,
+    flash: int | None = None,
+    ram: int | None = None,
+) -> Export:
+    """Export a fitted `RulModel`, or any fitted filter.
+
+    `precision` is that of the centres. By default it is the smallest that costs no accuracy worth
+    having. With `learn`, the device goes on learning, and keeps `record` readings of each unit to
+    learn from at its failure. A model that needs more than `flash` or `ram` bytes is refused.
+    """
+    if precision not in (None, *PRECISIONS):
+        raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+    if learn and precision not in (None, "f32"):
+        raise ValueError(f"A model that learns is always f32, so it cannot be {precision}.")
+    if not 4 <= record <= 65536:
+        raise ValueError(f"record must be from 4 to 65536 readings, not {record}")
+
+    source = _Source.of(model)
+    if learn:
+        exported = source.learner(record)
+    elif precision:
+        exported = source.at(precision)
+    else:
+        exported = source.smallest_faithful()
+    _check_fit(exported, flash, ram)
+    return exported
+
+
+@dataclass(frozen=True)
+class _Source:
+    """What exporting needs of a model or of a plain filter."""
+
+    gauge: Gauge
+    frontend: Frontend
+    grid: Grid | None = None
+    """The grid that it was trained on, if any."""
+    output_scale: float = 1.0
+    cap: float | None = None
+
+    @staticmethod
+    def of(model: Any) -> "_Source":
+        if isinstance(model, RulModel):
+            gauge = Gauge(model.filter, _enough_probes(model.filter, model.probes))
+            return _Source(gauge, model.frontend, model.grid, model.output_scale, model.cap)
+        if not hasattr(model, "native_"):
+            raise ValueError(f"Only a fitted model or filter can be exported, not {model!r}")
+        gauge = Gauge(model.native_, _enough_probes(model.native_, model.probes_))
+        return _Source(gauge, gauge.plain_frontend())
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.gauge.original.params.get("kernel") == "gaussian"
+
+    def learner(self, record: int) -> Export:
+        filter_ = self.gauge.original
+        plain = runtime.build_learner(filter_, self.gauge.plain_frontend(), 0)
+        data = plain if self.cap is None else runtime.build_learner(filter_, self.frontend, record)
+        return self._measured(data, self.gauge.device_outputs(plain))
+
+    def at(self, precision: str) -> Export:
+        if self.grid and self.grid.precision == precision:
+            kernel_sum = self._as_trained()
+        elif self.is_gaussian:
+            kernel_sum = rounded(self.gauge, precision)
+        elif precision == "f32":
+            kernel_sum = self._as_trained()
+        else:
+            raise ValueError(
+                f"Only a Gaussian kernel can have {precision} centres: export "
+                f"this {self.gauge.original.name} filter as f32."
+            )
+        data = runtime.build_sum(kernel_sum, self.frontend)
+        return self._measured(data, self.gauge.sum_outputs(kernel_sum))
+
+    def smallest_faithful(self) -> Export:
+        if self.grid:
+            return self.at(self.grid.precision)
+        span = self.cap or float(np.ptp(np.append(self._reference(), 0.0)))
+        limits = [span * _MOST_RELATIVE_ERROR] + ([_MOST_ERROR] if self.cap else [])
+        for precision in PRECISIONS[:-1] if self.is_gaussian else ():
+            try:
+                exported = self.at(precision)
+            except ValueError:  # The kernel is too narrow for so coarse a grid.
+                continue
+            if exported.max_error <= _SAFETY * min(limits):
+                return exported
+        exported = self.at("f32")
+        if exported.max_error > max(limits):
+            raise ValueError(
+                f"Even at f32 the answers move by up to {exported.max_error:.3g}. Train with more "
+                "regularization or on scaled inputs, or ask for precision f32 to accept that."
+            )
+        return exported
+
+    def _as_trained(self) -> KernelSum:
+        return replace(KernelSum.of(self.gauge.original), grid=self.grid)
+
+    def _reference(self) -> Doubles:
+        """What the original gives on the probes. A model with a grid predicts as the device does."""
+        if self.grid:
+            return self.gauge.sum_outputs(self._as_trained())
+        return self.gauge.outputs(self.gauge.probes)
+
+    def _measured(self, data: bytes, outputs: Doubles) -> Export:
+        # Feedback adds up an error that persists from one reading to the next.
+        gain = self.output_scale / (1 - abs(self.gauge.original.feedback))
+        errors = np.abs(outputs - self._reference()) * gain
+        return Export(data, float(errors.max()), float(np.sqrt(np.square(errors).mean())))
+
+
+def _enough_probes(filter_: _native.Filter, kept: Any) -> Doubles:
+    """The rows kept from training. Where they are few, add points about the centres."""
+    probes = np.asarray(kept, np.float64).reshape(-1, filter_.n_features)
+    if len(probes) >= _LEAST_PROBES:
+        return probes
+    rng = np.random.default_rng(0)
+    known = np.concatenate([probes, filter_.centers.reshape(-1, filter_.n_features)])
+    if not len(known):
+        known = rng.standard_normal((_LEAST_PROBES, filter_.n_features))
+    near, far = rng.choice(known, (2, 4 * _LEAST_PROBES))
+    return np.concatenate([probes, near + rng.uniform(0, 0.25, (len(near), 1)) * (far - near)])
+
+
+def _check_fit(exported: Export, flash: int | None, ram: int | None) -> None:
+    figures = describe(exported.data)
+    excesses = [
+        f"{figures[key]:,} bytes of {memory}, over the limit of {limit:,}"
+        for key, memory, limit in (("flash_bytes", "flash", flash), ("ram_bytes", "RAM", ram))
+        if limit is not None and figures[key] > limit
+    ]
+    if excesses:
+        remedy = "a smaller budget" if figures["learns"] else "--max-bytes or a smaller budget"
+        raise ValueError(f"The model needs {', and '.join(excesses)}.\nTrain it with {remedy}.")

@@ -1,0 +1,100 @@
+"""Rounds a filter for a device, and measures what that costs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kafedge import _native
+from kafedge.runtime import Doubles, Frontend, Grid, KernelSum, build_sum
+
+# The projection is cubic in the weights that it moves, so in a larger filter it moves only some.
+_MOST_FREE_WEIGHTS = 1024
+# Relative to the largest singular value. Too little lets the weights outgrow single precision.
+_RIDGES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+_BLOCK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Compares a device's form of a filter with the original, on probe rows."""
+
+    original: _native.Filter
+    probes: Doubles
+
+    def outputs(self, x: Doubles) -> Doubles:
+        """The original's outputs, less what it feeds back."""
+        return self._without_feedback(self.original.predict(x.astype(self.original.dtype)))
+
+    def device_outputs(self, model_bin: bytes) -> Doubles:
+        """The same on the probes, for a plain filter's `model.bin`."""
+        outputs = _native.EdgeModel(model_bin).predict(self.probes.astype(np.float32))
+        return self._without_feedback(outputs)
+
+    def sum_outputs(self, kernel_sum: KernelSum) -> Doubles:
+        return self.device_outputs(build_sum(kernel_sum, self.plain_frontend()))
+
+    def plain_frontend(self) -> Frontend:
+        rows = self.probes[[0, -1]]
+        return Frontend(None, {}, np.column_stack([self.outputs(rows) / 2, rows]))
+
+    def _without_feedback(self, sequence: ArrayLike) -> Doubles:
+        outputs = np.asarray(sequence, np.float64)
+        previous = np.append(self.original.previous_output, outputs[:-1])
+        return outputs - self.original.feedback * previous
+
+
+def rounded(gauge: Gauge, precision: str) -> KernelSum:
+    """The Gaussian filter with its centres at `precision`, and the weights that best make up for it.
+
+    Half of the probes fit the weights, and the other half choose how far to trust that fit.
+    """
+    exact = KernelSum.of(gauge.original)
+    if precision == "f32":
+        moved = replace(exact, centers=exact.centers.astype(np.float32).astype(np.float64))
+    else:
+        grid = Grid.around(exact.centers, max(exact.bandwidths), precision)
+        moved = replace(exact, centers=grid.round(exact.centers), grid=grid)
+
+    anchors = exact.centers[_spread(len(exact.centers))]
+    x = np.concatenate([gauge.probes[::2], anchors])
+    held_out = gauge.outputs(gauge.probes)[1::2]
+    return min(
+        _projections(moved, x, gauge.outputs(x)),
+        key=lambda candidate: np.square(gauge.sum_outputs(candidate)[1::2] - held_out).sum(),
+    )
+
+
+def _projections(moved: KernelSum, x: Doubles, targets: Doubles) -> Iterator[KernelSum]:
+    """Ridge fits of `targets`, drawn towards the old weights or towards zero."""
+    yield moved
+    old = moved.weights.ravel()
+    free = _spread(old.size)
+    blocks = [
+        (kernels[:, free], kernels @ old)
+        for start in range(0, len(x), _BLOCK_ROWS)
+        for kernels in [_kernels(moved, x[start : start + _BLOCK_ROWS])]
+    ]
+    design, outputs = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    u, s, vt = np.linalg.svd(design, full_matrices=False)
+    # Starting from zero sheds the large cancelling weights that single precision cannot sum.
+    for start in (old[free], np.zeros(len(free))):
+        residual = u.T @ (targets - outputs + design @ (old[free] - start))
+        for ridge in _RIDGES:
+            weights = old.copy()
+            weights[free] = start + vt.T @ (residual * s / (s**2 + (ridge * s[0]) ** 2))
+            yield replace(moved, weights=weights.reshape(moved.weights.shape))
+
+
+def _kernels(kernel_sum: KernelSum, x: Doubles) -> Doubles:
+    """A row for each of `x`, and a column for each weight."""
+    middle = kernel_sum.centers.mean(axis=0)
+    x, centers = x - middle, kernel_sum.centers - middle
+    squares = np.square(x).sum(axis=1)[:, None] + np.square(centers).sum(axis=1) - 2 * x @ centers.T
+    kernels: Doubles = np.exp(squares[..., None] / (-2 * np.square(kernel_sum.bandwidths)))
+    return kernels.reshape(len(x), -1)
+
+
+def _spread(count: int) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
+    return np.linspace(0, count - 1, min(count, _MOST_FREE_WEIGHTS)).round().astype(np.int64)
