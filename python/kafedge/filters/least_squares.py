@@ -1,0 +1,135 @@
+"""Kernel filters that solve a least-squares problem at every sample."""
+
+from typing import Literal, overload
+
+from numpy.typing import ArrayLike
+
+from kafedge.filters.base import KernelFilter, with_parameters
+from kafedge.filters.inputs import Floats
+
+
+@with_parameters
+class KRLS(KernelFilter):
+    """Kernel ridge regression on every sample so far. Past `budget` samples it refuses."""
+
+    name = "krls"
+    regularization: float = 0.1
+
+
+@with_parameters
+class SWKRLS(KernelFilter):
+    """Sliding-window KRLS: kernel ridge regression on the last `budget` samples."""
+
+    name = "sw-krls"
+    regularization: float = 0.1
+
+
+@with_parameters
+class FBKRLS(KernelFilter):
+    """Fixed-budget KRLS: kernel ridge regression that drops its least significant sample.
+
+    Stored targets move towards those of nearby new samples at the rate `step_size`.
+    """
+
+    name = "fb-krls"
+    regularization: float = 0.1
+    step_size: float = 0.0
+
+
+@with_parameters
+class QKRLS(KernelFilter):
+    """Quantized KRLS: a sample within `radius` of a centre counts as that centre.
+
+    `radius` is a Euclidean distance; None means a quarter of the bandwidth.
+    """
+
+    name = "qkrls"
+    regularization: float = 0.1
+    radius: float | None = None
+
+
+@with_parameters
+class ALDKRLS(KernelFilter):
+    """KRLS with approximate linear dependency.
+
+    A sample becomes a centre if the others leave more than `ald_threshold` of it unexplained.
+    """
+
+    name = "ald-krls"
+    ald_threshold: float = 0.01
+    regularization: float = 0.0
+
+
+@with_parameters
+class QALDKRLS(KernelFilter):
+    """ALD-KRLS in which a sample within `radius` of a centre counts as that centre.
+
+    `radius` is a Euclidean distance; None means a quarter of the bandwidth.
+    """
+
+    name = "qald-krls"
+    ald_threshold: float = 0.01
+    regularization: float = 0.0
+    radius: float | None = None
+
+
+@with_parameters
+class ANSQKRLS(KernelFilter):
+    """QALD-KRLS that also admits by `coherence`, and divides its steps by `damping` + ‖k‖."""
+
+    name = "ans-qkrls"
+    ald_threshold: float = 0.01
+    regularization: float = 0.0
+    radius: float | None = None
+    coherence: float = 0.99
+    damping: float = 1e-05
+
+
+@with_parameters
+class NystromKRLS(KernelFilter):
+    """Ridge regression of every sample on `budget` centres.
+
+    `fit` draws the centres by randomly pivoted Cholesky, from `seed`, and they then stay. Started
+    on a stream, the filter admits them by `ald_threshold`.
+    """
+
+    name = "nystrom-krls"
+    regularization: float = 0.1
+    ald_threshold: float = 0.01
+    seed: int = 0
+
+
+@with_parameters
+class EXKRLS(KernelFilter):
+    """Extended KRLS, which tracks. Past `budget` samples it refuses.
+
+    At each step the function shrinks by `state_decay` and gains `process_noise`.
+    """
+
+    name = "ex-krls"
+    state_decay: float = 1.0
+    forgetting: float = 0.999
+    regularization: float = 0.1
+    process_noise: float = 0.001
+
+
+@with_parameters
+class KRLST(KernelFilter):
+    """The KRLS tracker: a Gaussian process on a budget, which forgets back to its prior.
+
+    `regularization` is the ratio of noise to signal power.
+    """
+
+    name = "krls-t"
+    forgetting: float = 0.999
+    regularization: float = 0.1
+
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Floats: ...
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """Predict each row, and if asked also the standard deviation of its target."""
+        native, rows = self.native_, self._rows(X)
+        mean = native.predict(rows)
+        return (mean, native.predict_std(rows)) if return_std else mean

@@ -1,0 +1,67 @@
+"""Runs the paper's experiments, and judges the results."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from multiprocessing.pool import ThreadPool
+from typing import Any
+
+from kafedge import _native, metrics
+from kafedge.reproduce.protocol import paper_data
+from kafedge.reproduce.published import Figures, Run
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    ours: Figures
+
+    @property
+    def matches(self) -> bool:
+        return self.ours.matches(self.run.paper)
+
+    @property
+    def verdict(self) -> str:
+        return "match" if self.matches else self.run.caveat or "MISMATCH"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **asdict(self.run),
+            "ours": asdict(self.ours),
+            "reproducible": self.run.caveat is None,
+            "matches": self.matches,
+        }
+
+
+def rerun(run: Run) -> Outcome:
+    """Like the paper's, our time is that of training."""
+    data = paper_data(run.scaling, run.order)
+    start = time.perf_counter()
+    learner = _native.Filter(run.filter, data.inputs.shape[1], "float64", run.params)
+    learner.fit(data.inputs, data.labels)
+    seconds = time.perf_counter() - start
+    pair = learner.predict(data.test_inputs), data.truth
+    scores = metrics.rmse(*pair), metrics.score(*pair), *metrics.timeliness(*pair)
+    return Outcome(run, Figures(len(learner.centers), *scores, seconds))
+
+
+def rerun_all(runs: Sequence[Run], workers: int, advance: Callable[[float], None]) -> list[Outcome]:
+    """The outcomes in the order of `runs`. `advance` is told each finished run's `effort`."""
+    for run in runs:
+        paper_data(run.scaling, run.order)  # cached here, so that no two threads download it
+    # Longest first, so that the workers finish together.
+    queue = sorted(range(len(runs)), key=lambda index: -effort(runs[index]))
+    outcomes = {}
+    # Unlike an executor's, this pool's threads do not hold up Ctrl-C.
+    with ThreadPool(workers) as pool:
+        for index, outcome in pool.imap_unordered(lambda i: (i, rerun(runs[i])), queue):
+            outcomes[index] = outcome
+            advance(effort(outcome.run))
+    return [outcomes[index] for index in range(len(runs))]
+
+
+def effort(run: Run) -> float:
+    """Roughly in proportion to the run's time here."""
+    centers = run.paper.centers
+    passes = {"fb-krls": 2, "ans-qkrls": 2, "qald-krls": 2, "ald-krls": 1}.get(run.filter, 0)
+    return centers * (50 + passes * centers)
