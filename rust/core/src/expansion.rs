@@ -8,6 +8,8 @@ use crate::simd::{Cpu, Real, Vectors, dispatch};
 /// Centres are stored in tiles of this many: first all their first inputs, then their second, ….
 /// Each vector lane then follows one centre, whatever the number of inputs.
 pub const TILE: usize = 16;
+/// The groups of registers in a run.
+const RUN: usize = 8;
 
 /// A read-only view of centres and weights. Unused places in the last tile have weight 0.
 #[derive(Clone, Copy)]
@@ -156,40 +158,42 @@ impl<'a, T: Real> Expansion<'a, T> {
         }
     }
 
+    /// Takes the centres a run at a time, in two tight loops, which keeps each within the registers.
     #[inline(always)]
-    fn sum<S: Simd, const R: usize, const N: usize>(
-        &self,
-        v: Vectors<T, S>,
-        rows: [&[T]; R],
-        trace: &mut Trace<T>,
-    ) -> [T; R] {
+    fn sum<S: Simd, const R: usize, const N: usize>(&self, v: Vectors<T, S>, rows: [&[T]; R], trace: &mut Trace<T>) -> [T; R] {
         let (kernel, width) = (self.kernel, N * Vectors::<T, S>::LANES);
         let mut sums = [v.splat(T::zero()); R];
-        for first in (0..self.len).step_by(width) {
-            let tile = &self.tiles[first / TILE * TILE * self.inputs..][..TILE * self.inputs];
+        let mut measures = [[[v.splat(T::zero()); N]; RUN]; R];
+        for first in (0..self.len).step_by(RUN * width) {
+            let groups = (self.len - first).div_ceil(width).min(RUN);
+            let covered = groups * width;
             let wants_distances = !trace.square_distances.is_empty();
-            let mut measures = [[v.splat(T::zero()); N]; R];
             if kernel.gaussian || wants_distances {
-                measures = measure::<T, S, R, N, true>(v, tile, first % TILE, rows);
+                self.measure::<S, R, N, true>(v, rows, first, groups, &mut measures);
             }
             if wants_distances {
-                v.view_mut(&mut trace.square_distances[first..][..width])
-                    .copy_from_slice(&measures[0]);
+                let distances = v.view_mut(&mut trace.square_distances[first..][..covered]);
+                for (to, from) in distances.as_chunks_mut().0.iter_mut().zip(&measures[0]) {
+                    *to = *from;
+                }
             }
             if !kernel.gaussian {
-                measures = measure::<T, S, R, N, false>(v, tile, first % TILE, rows);
+                self.measure::<S, R, N, false>(v, rows, first, groups, &mut measures);
             }
             for band in 0..self.bands {
                 let start = band * self.stride + first;
-                let weights = v.view(&self.weights[start..][..width]);
-                for (sum, &measures) in sums.iter_mut().zip(&measures) {
-                    let values = apply(v, kernel, band, measures);
-                    for (&value, &weight) in values.iter().zip(weights) {
-                        *sum = T::times_plus(v.simd, value, weight, *sum);
-                    }
-                    if !trace.kernel.is_empty() {
-                        v.view_mut(&mut trace.kernel[start..][..width])
-                            .copy_from_slice(&values);
+                let weights = v.view(&self.weights[start..][..covered]).as_chunks::<N>().0;
+                let kept = trace.kernel.get_mut(start..start + covered).unwrap_or_default();
+                let kept = v.view_mut(kept).as_chunks_mut().0;
+                for (sum, measures) in sums.iter_mut().zip(&measures) {
+                    for (group, (&measures, weights)) in measures.iter().zip(weights).enumerate() {
+                        let values = apply(v, kernel, band, measures);
+                        for (&value, &weight) in values.iter().zip(weights) {
+                            *sum = T::times_plus(v.simd, value, weight, *sum);
+                        }
+                        if let Some(kept) = kept.get_mut(group) {
+                            *kept = values;
+                        }
                     }
                 }
             }
@@ -200,38 +204,43 @@ impl<'a, T: Real> Expansion<'a, T> {
         }
         totals
     }
+
+    /// Squared distances, or else dot products, between the rows and groups of `N` registers.
+    #[inline(always)]
+    fn measure<S: Simd, const R: usize, const N: usize, const DISTANCE: bool>(
+        &self,
+        v: Vectors<T, S>,
+        rows: [&[T]; R],
+        first: usize,
+        groups: usize,
+        measures: &mut [[[T::Register<S>; N]; RUN]; R],
+    ) {
+        let width = N * Vectors::<T, S>::LANES;
+        let lines = self.tiles.as_chunks::<TILE>().0;
+        for group in 0..groups {
+            let center = first + group * width;
+            let mut sums = [[v.splat(T::zero()); N]; R];
+            for (input, line) in lines[center / TILE * self.inputs..][..self.inputs].iter().enumerate() {
+                let centers = v.view(&line[if width == TILE { 0 } else { center % TILE }..][..width]);
+                for (sums, row) in sums.iter_mut().zip(rows) {
+                    let x = v.splat(row[input]);
+                    for (sum, &center) in sums.iter_mut().zip(centers) {
+                        let difference = T::minus(v.simd, x, center);
+                        let (a, b) = if DISTANCE { (difference, difference) } else { (x, center) };
+                        *sum = T::times_plus(v.simd, a, b, *sum);
+                    }
+                }
+            }
+            for (measures, sums) in measures.iter_mut().zip(sums) {
+                measures[group] = sums;
+            }
+        }
+    }
 }
 
 /// Where a centre's first input is stored.
 pub(crate) fn place(inputs: usize, index: usize) -> usize {
     index / TILE * TILE * inputs + index % TILE
-}
-
-/// Squared distances, or else dot products, between the rows and `N` registers of centres.
-#[inline(always)]
-fn measure<T: Real, S: Simd, const R: usize, const N: usize, const DISTANCE: bool>(
-    v: Vectors<T, S>,
-    tile: &[T],
-    lane: usize,
-    rows: [&[T]; R],
-) -> [[T::Register<S>; N]; R] {
-    let mut sums = [[v.splat(T::zero()); N]; R];
-    for (input, centers) in tile.as_chunks::<TILE>().0.iter().enumerate() {
-        let centers = v.view(&centers[lane..][..N * Vectors::<T, S>::LANES]);
-        for (sums, row) in sums.iter_mut().zip(rows) {
-            let x = v.splat(row[input]);
-            for (sum, &center) in sums.iter_mut().zip(centers) {
-                let difference = T::minus(v.simd, x, center);
-                let (a, b) = if DISTANCE {
-                    (difference, difference)
-                } else {
-                    (x, center)
-                };
-                *sum = T::times_plus(v.simd, a, b, *sum);
-            }
-        }
-    }
-    sums
 }
 
 #[inline(always)]

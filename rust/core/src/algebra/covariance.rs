@@ -2,47 +2,55 @@
 //!
 //! U is unit lower triangular, and D takes the place of its diagonal.
 
-use super::triangle::{PANEL, Triangle, shared};
-use crate::simd::{Real, dispatch};
+use pulp::Simd;
+
+use super::triangle::{PANEL, Panel, Triangle, beside, shared};
+use crate::simd::{Real, Vectors, dispatch};
 
 impl<T: Real> Triangle<'_, T> {
     /// Conditions P on the regressor `x`, in one pass over memory.
     ///
     /// Leaves the earlier Px in `gain`, and returns `noise` + xᵀPx.
     pub(crate) fn condition(&mut self, x: &[T], noise: T, gain: &mut [T]) -> T {
-        let len = self.size();
-        let mut variance = noise;
+        let (singles, panels) = self.panels(0);
         dispatch!(self.cpu, |v| {
-            for panel in self.panels(0).rev() {
-                let [mut sums, mut take, mut give] = [[T::zero(); PANEL]; 3];
-                if panel.end < len {
-                    [sums] = v.dots([&x[panel.end..len]], shared(self.below(panel.start)));
-                }
-                for j in panel.clone().rev() {
-                    let (b, column) = (j - panel.start, &mut self.column(j)[..panel.end - j]);
-                    let mut projection = x[j] + sums[b];
-                    for (&entry, &x) in column[1..].iter().zip(&x[j + 1..]) {
-                        projection += entry * x;
-                    }
-                    let before = variance;
-                    (take[b], give[b]) = (projection / before, column[0] * projection);
-                    variance += give[b] * projection;
-                    column[0] *= before / variance;
-                    gain[j] = give[b];
-                    for (entry, gain) in column[1..].iter_mut().zip(&mut gain[j + 1..]) {
-                        (*entry, *gain) = (*entry - take[b] * *gain, *gain + give[b] * *entry);
-                    }
-                }
-                if panel.end < len {
-                    v.exchange(
-                        self.below(panel.start),
-                        take,
-                        give,
-                        &mut gain[panel.end..len],
-                    );
-                }
+            let mut variance = noise;
+            for j in panels.rev() {
+                variance = self.condition_panel::<_, PANEL>(v, j, x, variance, gain);
             }
-        });
+            for j in singles.rev() {
+                variance = self.condition_panel::<_, 1>(v, j, x, variance, gain);
+            }
+            variance
+        })
+    }
+
+    #[inline(always)]
+    fn condition_panel<S: Simd, const B: usize>(&mut self, v: Vectors<T, S>, first: usize, x: &[T], mut variance: T, gain: &mut [T]) -> T {
+        let (x, x_below) = x[first..self.size()].split_at(B);
+        let (top, gain_below) = beside::<T, B>(gain, first..self.size());
+        let Panel { head, below } = self.panel::<B>(first);
+        let [sums] = v.dots([x_below], shared(&below));
+        let [mut take, mut give, mut gain] = [[T::zero(); B]; 3];
+        for b in (0..B).rev() {
+            let mut projection = x[b];
+            for i in b + 1..B {
+                projection += head[b][i - b] * x[i];
+            }
+            projection += sums[b];
+            let before = variance;
+            (take[b], give[b]) = (projection / before, head[b][0] * projection);
+            variance += give[b] * projection;
+            head[b][0] *= before / variance;
+            gain[b] = give[b];
+            for i in b + 1..B {
+                let old = head[b][i - b];
+                head[b][i - b] = old - take[b] * gain[i];
+                gain[i] += give[b] * old;
+            }
+        }
+        *top = gain;
+        v.exchange(below, take, give, gain_below);
         variance
     }
 

@@ -10,7 +10,7 @@ impl<T: Real> Triangle<'_, T> {
         dispatch!(self.cpu, |v| {
             for j in 0..x.len() {
                 let column = &*self.column(j);
-                product[j] += v.dots([&x[j..]], [column])[0][0];
+                product[j] += v.dot(&x[j..], column);
                 v.add_scaled([&mut product[j + 1..]], [[x[j]]], [&column[1..]]);
             }
         });

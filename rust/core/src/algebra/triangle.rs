@@ -1,6 +1,6 @@
 //! A lower triangle, packed by columns, that grows and shrinks within a fixed capacity.
 
-use core::{mem, ops::Range};
+use core::{array, iter::StepBy, mem, ops::Range};
 
 use crate::simd::{Cpu, Real, dispatch};
 
@@ -58,31 +58,24 @@ impl<'a, T: Real> Triangle<'a, T> {
         &mut self.values[origin + column..origin + self.len]
     }
 
-    /// Runs of up to [`PANEL`] columns. Only the last can be short, and nothing is below it.
+    /// Splits the columns from `first` on into a few single ones, and then whole panels.
     #[inline(always)]
-    pub(super) fn panels(
-        &self,
-        first: usize,
-    ) -> impl DoubleEndedIterator<Item = Range<usize>> + use<T> {
-        let len = self.len;
-        (first..len)
-            .step_by(PANEL)
-            .map(move |start| start..len.min(start + PANEL))
+    pub(super) fn panels(&self, first: usize) -> (Range<usize>, StepBy<Range<usize>>) {
+        let whole = first + (self.len - first) % PANEL;
+        (first..whole, (whole..self.len).step_by(PANEL))
     }
 
-    /// The rows below the whole panel that starts at this column.
     #[inline(always)]
-    pub(super) fn below(&mut self, first: usize) -> [&mut [T]; PANEL] {
-        let (start, rows) = (self.origin(first) + first + PANEL, self.len - first - PANEL);
+    pub(super) fn panel<const B: usize>(&mut self, first: usize) -> Panel<'_, T, B> {
+        let (start, len) = (self.origin(first) + first, self.len - first);
         let mut rest = &mut self.values[start..];
-        let mut columns: [&mut [T]; PANEL] = Default::default();
-        for (offset, column) in columns.iter_mut().enumerate() {
-            let to_next = self.capacity - (first + offset) - 1;
-            let whole;
-            (whole, rest) = mem::take(&mut rest).split_at_mut(to_next);
-            *column = &mut whole[..rows];
+        let mut panel = Panel { head: array::from_fn(|_| Default::default()), below: array::from_fn(|_| Default::default()) };
+        for b in 0..B {
+            let column;
+            (column, rest) = mem::take(&mut rest).split_at_mut(self.capacity - first - b);
+            (panel.head[b], panel.below[b]) = column[..len - b].split_at_mut(B - b);
         }
-        columns
+        panel
     }
 
     pub(crate) fn push(&mut self, row: &[T], diagonal: T) {
@@ -111,13 +104,29 @@ impl<'a, T: Real> Triangle<'a, T> {
         let x = &x[..self.len];
         dispatch!(self.cpu, |v| {
             for (j, product) in product[..x.len()].iter_mut().enumerate() {
-                *product = v.dots([&x[j + 1..]], [&self.column(j)[1..]])[0][0];
+                *product = v.dot(&x[j + 1..], &self.column(j)[1..]);
             }
         });
     }
 }
 
+/// Adjacent columns: the small triangle on the diagonal, and the rectangle below it.
+pub(super) struct Panel<'a, T, const B: usize> {
+    pub head: [&'a mut [T]; B],
+    pub below: [&'a mut [T]; B],
+}
+
 #[inline(always)]
-pub(super) fn shared<T>([a, b, c, d]: [&mut [T]; PANEL]) -> [&[T]; PANEL] {
-    [a, b, c, d]
+pub(super) fn shared<'a, T, const N: usize>(slices: &'a [&mut [T]; N]) -> [&'a [T]; N] {
+    let mut shared = [&[][..]; N];
+    for (shared, slice) in shared.iter_mut().zip(slices) {
+        *shared = slice;
+    }
+    shared
+}
+
+/// Cuts `x` at a panel: the entries beside its head, and those below.
+#[inline(always)]
+pub(super) fn beside<T, const B: usize>(x: &mut [T], rows: Range<usize>) -> (&mut [T; B], &mut [T]) {
+    x[rows].split_first_chunk_mut().expect("a panel has at least as many rows as columns")
 }

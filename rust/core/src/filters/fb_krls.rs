@@ -10,7 +10,7 @@ use crate::algebra::{Ridge, Significance, pivot, ridge_words};
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
         Regularization.setting(0.1, NonNegative),
-        StepSize.setting(0.01, UnitInterval),
+        StepSize.setting(0.0, UnitInterval),
     ],
     state: |spec| layout(spec).into_iter().fold(0, usize::saturating_add),
     scratch: |spec| spec.budget() + 1,

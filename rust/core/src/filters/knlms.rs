@@ -7,9 +7,9 @@ use super::{coherent, prelude::*, step};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
-        StepSize.setting(0.5, Positive),
+        StepSize.setting(0.2, Positive),
         coherent::THRESHOLD,
-        Regularization.setting(0.01, NonNegative),
+        Regularization.setting(0.1, NonNegative),
     ],
     distances: true,
     ..Definition::KERNEL

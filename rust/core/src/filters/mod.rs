@@ -75,6 +75,7 @@ macro_rules! registry {
                 match self { $(Self::$kind => $name,)+ }
             }
 
+            #[inline]
             pub(crate) fn definition(self) -> &'static Definition {
                 match self { $(Self::$kind => &$module::DEFINITION,)+ }
             }

@@ -22,7 +22,7 @@ impl Cpu {
     }
 
     pub fn dot<T: Real>(self, a: &[T], b: &[T]) -> T {
-        dispatch!(self, |v| v.dots([a], [b])[0][0])
+        dispatch!(self, |v| v.dot(a, b))
     }
 
     /// `y += scale * x`.
@@ -52,12 +52,20 @@ macro_rules! dispatch {
     (@on $simd:expr, $vectors:ident, $body:expr) => {
         pulp::Simd::vectorize(
             $simd,
-            #[inline(always)]
-            || {
-                let $vectors = $crate::simd::Vectors::<T, _>::new($simd);
-                $body
-            },
+            $crate::simd::once(
+                #[inline(always)]
+                || {
+                    let $vectors = $crate::simd::Vectors::<T, _>::new($simd);
+                    $body
+                },
+            ),
         )
     };
 }
 pub(crate) use dispatch;
+
+/// A closure of any other kind is called through a shim, which need not be inlined.
+#[inline(always)]
+pub(crate) fn once<Output, F: FnOnce() -> Output>(closure: F) -> F {
+    closure
+}

@@ -97,32 +97,45 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         views
     }
 
+    #[inline(always)]
+    pub fn dot(self, a: &[T], b: &[T]) -> T {
+        let mut total = T::zero();
+        sweep!(self, a.len(), |v, range| {
+            let [(a, a_rest), (b, b_rest)] = v.views([a, b], range).map(<[_]>::as_chunks::<4>);
+            // Four sums take turns, to hide the latency of the multiply-add.
+            let mut sums = [v.splat(T::zero()); 4];
+            for (&a, &b) in a_rest.iter().zip(b_rest) {
+                sums[0] = T::times_plus(v.simd, a, b, sums[0]);
+            }
+            for (a, b) in a.iter().zip(b) {
+                for i in 0..4 {
+                    sums[i] = T::times_plus(v.simd, a[i], b[i], sums[i]);
+                }
+            }
+            let halves = [T::plus(v.simd, sums[0], sums[1]), T::plus(v.simd, sums[2], sums[3])];
+            total += T::total(v.simd, T::plus(v.simd, halves[0], halves[1]));
+        });
+        total
+    }
+
     /// The dot product of every vector with every column.
     #[inline(always)]
-    pub fn dots<const R: usize, const B: usize>(
-        self,
-        vectors: [&[T]; R],
-        columns: [&[T]; B],
-    ) -> [[T; B]; R] {
+    pub fn dots<const R: usize, const B: usize>(self, vectors: [&[T]; R], columns: [&[T]; B]) -> [[T; B]; R] {
         let mut totals = [[T::zero(); B]; R];
         sweep!(self, vectors[0].len(), |v, range| {
             let (vectors, columns) = (v.views(vectors, range.clone()), v.views(columns, range));
-            // Two sets of sums take turns, to hide the latency of the multiply-add.
-            let mut sums = [[[v.splat(T::zero()); B]; R]; 2];
-            for i in 0..vectors[0].len() {
+            let mut sums = [[v.splat(T::zero()); B]; R];
+            // Back to front: in back substitution, the front is what was solved last.
+            for i in (0..vectors[0].len()).rev() {
                 for r in 0..R {
                     for b in 0..B {
-                        sums[0][r][b] =
-                            T::times_plus(v.simd, vectors[r][i], columns[b][i], sums[0][r][b]);
+                        sums[r][b] = T::times_plus(v.simd, vectors[r][i], columns[b][i], sums[r][b]);
                     }
-                }
-                if R == 1 {
-                    sums = [sums[1], sums[0]];
                 }
             }
             for r in 0..R {
                 for b in 0..B {
-                    totals[r][b] += T::total(v.simd, T::plus(v.simd, sums[0][r][b], sums[1][r][b]));
+                    totals[r][b] += T::total(v.simd, sums[r][b]);
                 }
             }
         });
@@ -184,13 +197,15 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         let len = x.len();
         sweep!(self, len, |v, range| {
             let columns = v.views_mut(&mut columns, range.clone());
-            for (i, x) in v.view_mut(&mut x[range]).iter_mut().enumerate() {
+            for (i, slot) in v.view_mut(&mut x[range]).iter_mut().enumerate() {
+                let mut x = *slot;
                 for b in 0..B {
                     let (cos, sin) = (v.splat(rotations[b].cos), v.splat(rotations[b].sin));
                     let kept = columns[b][i];
-                    columns[b][i] = T::times_plus(v.simd, sin, *x, T::times(v.simd, cos, kept));
-                    *x = T::less_product(v.simd, sin, kept, T::times(v.simd, cos, *x));
+                    columns[b][i] = T::times_plus(v.simd, sin, x, T::times(v.simd, cos, kept));
+                    x = T::less_product(v.simd, sin, kept, T::times(v.simd, cos, x));
                 }
+                *slot = x;
             }
         });
     }
@@ -207,12 +222,14 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         let len = gain.len();
         sweep!(self, len, |v, range| {
             let columns = v.views_mut(&mut columns, range.clone());
-            for (i, gain) in v.view_mut(&mut gain[range]).iter_mut().enumerate() {
+            for (i, slot) in v.view_mut(&mut gain[range]).iter_mut().enumerate() {
+                let mut gain = *slot;
                 for b in (0..B).rev() {
                     let old = columns[b][i];
-                    columns[b][i] = T::less_product(v.simd, v.splat(take[b]), *gain, old);
-                    *gain = T::times_plus(v.simd, v.splat(give[b]), old, *gain);
+                    columns[b][i] = T::less_product(v.simd, v.splat(take[b]), gain, old);
+                    gain = T::times_plus(v.simd, v.splat(give[b]), old, gain);
                 }
+                *slot = gain;
             }
         });
     }

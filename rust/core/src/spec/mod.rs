@@ -148,23 +148,28 @@ impl Spec {
         self.checked()
     }
 
+    #[inline]
     pub fn kind(&self) -> Kind {
         self.kind
     }
 
+    #[inline]
     pub(crate) fn definition(&self) -> &'static Definition {
         self.kind.definition()
     }
 
+    #[inline]
     pub fn form(&self) -> Form {
         self.definition().form
     }
 
     /// Whether it refuses samples once it has learned `budget` of them.
+    #[inline]
     pub fn keeps_every_sample(&self) -> bool {
         self.definition().keeps_every_sample
     }
 
+    #[inline]
     pub fn inputs(&self) -> usize {
         self.inputs
     }
@@ -174,24 +179,29 @@ impl Spec {
         T::of(self.values[param as usize])
     }
 
+    #[inline]
     pub fn count(&self, param: Param) -> usize {
         self.values[param as usize].to_count()
     }
 
     /// The most centres; 0 for a linear filter.
+    #[inline]
     pub fn budget(&self) -> usize {
         self.count(Param::Budget)
     }
 
+    #[inline]
     pub fn kernel(&self) -> KernelKind {
         KernelKind::ALL[self.count(Param::Kernel)]
     }
 
+    #[inline]
     pub fn bandwidths(&self) -> &[f64] {
         &self.bandwidths[..self.bands]
     }
 
     /// The length of a working vector: whole tiles of centres, or a linear filter's inputs.
+    #[inline]
     pub fn stride(&self) -> usize {
         match self.form() {
             Form::Linear => self.inputs,
