@@ -160,7 +160,12 @@ impl<'a, T: Real> Expansion<'a, T> {
 
     /// Takes the centres a run at a time, in two tight loops, which keeps each within the registers.
     #[inline(always)]
-    fn sum<S: Simd, const R: usize, const N: usize>(&self, v: Vectors<T, S>, rows: [&[T]; R], trace: &mut Trace<T>) -> [T; R] {
+    fn sum<S: Simd, const R: usize, const N: usize>(
+        &self,
+        v: Vectors<T, S>,
+        rows: [&[T]; R],
+        trace: &mut Trace<T>,
+    ) -> [T; R] {
         let (kernel, width) = (self.kernel, N * Vectors::<T, S>::LANES);
         let mut sums = [v.splat(T::zero()); R];
         let mut measures = [[[v.splat(T::zero()); N]; RUN]; R];
@@ -183,7 +188,10 @@ impl<'a, T: Real> Expansion<'a, T> {
             for band in 0..self.bands {
                 let start = band * self.stride + first;
                 let weights = v.view(&self.weights[start..][..covered]).as_chunks::<N>().0;
-                let kept = trace.kernel.get_mut(start..start + covered).unwrap_or_default();
+                let kept = trace
+                    .kernel
+                    .get_mut(start..start + covered)
+                    .unwrap_or_default();
                 let kept = v.view_mut(kept).as_chunks_mut().0;
                 for (sum, measures) in sums.iter_mut().zip(&measures) {
                     for (group, (&measures, weights)) in measures.iter().zip(weights).enumerate() {
@@ -220,13 +228,21 @@ impl<'a, T: Real> Expansion<'a, T> {
         for group in 0..groups {
             let center = first + group * width;
             let mut sums = [[v.splat(T::zero()); N]; R];
-            for (input, line) in lines[center / TILE * self.inputs..][..self.inputs].iter().enumerate() {
-                let centers = v.view(&line[if width == TILE { 0 } else { center % TILE }..][..width]);
+            for (input, line) in lines[center / TILE * self.inputs..][..self.inputs]
+                .iter()
+                .enumerate()
+            {
+                let centers =
+                    v.view(&line[if width == TILE { 0 } else { center % TILE }..][..width]);
                 for (sums, row) in sums.iter_mut().zip(rows) {
                     let x = v.splat(row[input]);
                     for (sum, &center) in sums.iter_mut().zip(centers) {
                         let difference = T::minus(v.simd, x, center);
-                        let (a, b) = if DISTANCE { (difference, difference) } else { (x, center) };
+                        let (a, b) = if DISTANCE {
+                            (difference, difference)
+                        } else {
+                            (x, center)
+                        };
                         *sum = T::times_plus(v.simd, a, b, *sum);
                     }
                 }

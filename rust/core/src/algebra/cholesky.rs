@@ -20,7 +20,12 @@ impl<T: Real> Triangle<'_, T> {
     }
 
     #[inline(always)]
-    fn substitute_forward<S: Simd, const R: usize, const B: usize>(&mut self, v: Vectors<T, S>, first: usize, vectors: &mut [&mut [T]; R]) {
+    fn substitute_forward<S: Simd, const R: usize, const B: usize>(
+        &mut self,
+        v: Vectors<T, S>,
+        first: usize,
+        vectors: &mut [&mut [T]; R],
+    ) {
         let (rows, Panel { head, below }) = (first..self.size(), self.panel::<B>(first));
         let mut scales = [[T::zero(); B]; R];
         let mut rests = core::array::from_fn(|_| Default::default());
@@ -54,7 +59,12 @@ impl<T: Real> Triangle<'_, T> {
     }
 
     #[inline(always)]
-    fn substitute_back<S: Simd, const R: usize, const B: usize>(&mut self, v: Vectors<T, S>, first: usize, vectors: &mut [&mut [T]; R]) {
+    fn substitute_back<S: Simd, const R: usize, const B: usize>(
+        &mut self,
+        v: Vectors<T, S>,
+        first: usize,
+        vectors: &mut [&mut [T]; R],
+    ) {
         let (len, Panel { head, below }) = (self.size(), self.panel::<B>(first));
         let mut solved = shared(vectors);
         for x in &mut solved {
@@ -76,14 +86,23 @@ impl<T: Real> Triangle<'_, T> {
     }
 
     /// Adds xxᵀ to the block from `first` on, using up `x`, and reports each column's rotation.
-    pub(crate) fn absorb(&mut self, first: usize, x: &mut [T], mut rotated: impl FnMut(usize, Rotation<T>)) {
+    pub(crate) fn absorb(
+        &mut self,
+        first: usize,
+        x: &mut [T],
+        mut rotated: impl FnMut(usize, Rotation<T>),
+    ) {
         let (singles, panels) = self.panels(first);
         dispatch!(self.cpu, |v| {
             for j in singles {
                 rotated(j, self.absorb_panel::<_, 1>(v, j, x)[0]);
             }
             for j in panels {
-                for (b, rotation) in self.absorb_panel::<_, PANEL>(v, j, x).into_iter().enumerate() {
+                for (b, rotation) in self
+                    .absorb_panel::<_, PANEL>(v, j, x)
+                    .into_iter()
+                    .enumerate()
+                {
                     rotated(j + b, rotation);
                 }
             }
@@ -91,13 +110,24 @@ impl<T: Real> Triangle<'_, T> {
     }
 
     #[inline(always)]
-    fn absorb_panel<S: Simd, const B: usize>(&mut self, v: Vectors<T, S>, first: usize, x: &mut [T]) -> [Rotation<T>; B] {
+    fn absorb_panel<S: Simd, const B: usize>(
+        &mut self,
+        v: Vectors<T, S>,
+        first: usize,
+        x: &mut [T],
+    ) -> [Rotation<T>; B] {
         let (&mut mut x, rest) = beside::<T, B>(x, first..self.size());
         let Panel { head, below } = self.panel::<B>(first);
-        let mut rotations = [Rotation { cos: T::one(), sin: T::zero() }; B];
+        let mut rotations = [Rotation {
+            cos: T::one(),
+            sin: T::zero(),
+        }; B];
         for b in 0..B {
             let length = (head[b][0] * head[b][0] + x[b] * x[b]).sqrt();
-            rotations[b] = Rotation { cos: head[b][0] / length, sin: x[b] / length };
+            rotations[b] = Rotation {
+                cos: head[b][0] / length,
+                sin: x[b] / length,
+            };
             head[b][0] = length;
             for i in b + 1..B {
                 rotations[b].apply(&mut head[b][i - b], &mut x[i]);

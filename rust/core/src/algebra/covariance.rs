@@ -26,7 +26,14 @@ impl<T: Real> Triangle<'_, T> {
     }
 
     #[inline(always)]
-    fn condition_panel<S: Simd, const B: usize>(&mut self, v: Vectors<T, S>, first: usize, x: &[T], mut variance: T, gain: &mut [T]) -> T {
+    fn condition_panel<S: Simd, const B: usize>(
+        &mut self,
+        v: Vectors<T, S>,
+        first: usize,
+        x: &[T],
+        mut variance: T,
+        gain: &mut [T],
+    ) -> T {
         let (x, x_below) = x[first..self.size()].split_at(B);
         let (top, gain_below) = beside::<T, B>(gain, first..self.size());
         let Panel { head, below } = self.panel::<B>(first);

@@ -69,7 +69,10 @@ impl<'a, T: Real> Triangle<'a, T> {
     pub(super) fn panel<const B: usize>(&mut self, first: usize) -> Panel<'_, T, B> {
         let (start, len) = (self.origin(first) + first, self.len - first);
         let mut rest = &mut self.values[start..];
-        let mut panel = Panel { head: array::from_fn(|_| Default::default()), below: array::from_fn(|_| Default::default()) };
+        let mut panel = Panel {
+            head: array::from_fn(|_| Default::default()),
+            below: array::from_fn(|_| Default::default()),
+        };
         for b in 0..B {
             let column;
             (column, rest) = mem::take(&mut rest).split_at_mut(self.capacity - first - b);
@@ -127,6 +130,11 @@ pub(super) fn shared<'a, T, const N: usize>(slices: &'a [&mut [T]; N]) -> [&'a [
 
 /// Cuts `x` at a panel: the entries beside its head, and those below.
 #[inline(always)]
-pub(super) fn beside<T, const B: usize>(x: &mut [T], rows: Range<usize>) -> (&mut [T; B], &mut [T]) {
-    x[rows].split_first_chunk_mut().expect("a panel has at least as many rows as columns")
+pub(super) fn beside<T, const B: usize>(
+    x: &mut [T],
+    rows: Range<usize>,
+) -> (&mut [T; B], &mut [T]) {
+    x[rows]
+        .split_first_chunk_mut()
+        .expect("a panel has at least as many rows as columns")
 }

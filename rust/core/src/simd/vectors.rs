@@ -112,7 +112,10 @@ impl<T: Real, S: Simd> Vectors<T, S> {
                     sums[i] = T::times_plus(v.simd, a[i], b[i], sums[i]);
                 }
             }
-            let halves = [T::plus(v.simd, sums[0], sums[1]), T::plus(v.simd, sums[2], sums[3])];
+            let halves = [
+                T::plus(v.simd, sums[0], sums[1]),
+                T::plus(v.simd, sums[2], sums[3]),
+            ];
             total += T::total(v.simd, T::plus(v.simd, halves[0], halves[1]));
         });
         total
@@ -120,7 +123,11 @@ impl<T: Real, S: Simd> Vectors<T, S> {
 
     /// The dot product of every vector with every column.
     #[inline(always)]
-    pub fn dots<const R: usize, const B: usize>(self, vectors: [&[T]; R], columns: [&[T]; B]) -> [[T; B]; R] {
+    pub fn dots<const R: usize, const B: usize>(
+        self,
+        vectors: [&[T]; R],
+        columns: [&[T]; B],
+    ) -> [[T; B]; R] {
         let mut totals = [[T::zero(); B]; R];
         sweep!(self, vectors[0].len(), |v, range| {
             let (vectors, columns) = (v.views(vectors, range.clone()), v.views(columns, range));
@@ -129,7 +136,8 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             for i in (0..vectors[0].len()).rev() {
                 for r in 0..R {
                     for b in 0..B {
-                        sums[r][b] = T::times_plus(v.simd, vectors[r][i], columns[b][i], sums[r][b]);
+                        sums[r][b] =
+                            T::times_plus(v.simd, vectors[r][i], columns[b][i], sums[r][b]);
                     }
                 }
             }
