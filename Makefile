@@ -1,5 +1,45 @@
-.PHONY: firmware
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+export VIRTUAL_ENV := $(abspath $(VENV))
+
+CROSS := firmware-sim/cross.sh
+M4F := thumbv7em-none-eabihf
+
+.PHONY: demo test lint cross firmware install
+
+# Train, export and replay on a simulated fleet.
+demo: install
+	kafedge demo
+
+test: install
+	cargo test --release --workspace --exclude kafedge-python
+	pytest --numprocesses auto --dist loadfile
+
+lint: $(BIN)/.dependencies
+	ruff format --check
+	ruff check
+	mypy
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	cd firmware-sim && cargo fmt --check
+	cd firmware-sim && ../$(CROSS) $(M4F) clippy --all-features -- -D warnings
+
+# The core must also build without an FPU, and for RISC-V.
+cross:
+	$(CROSS) thumbv6m-none-eabi build -p kafedge-core --features learn
+	$(CROSS) riscv32imc-unknown-none-elf build -p kafedge-core --features learn
 
 # Rebuild the images that ship in the Python package. Any change to rust/core calls for it.
 firmware:
-	python3 firmware-sim/build.py
+	$(PYTHON) firmware-sim/build.py
+
+install: $(BIN)/.dependencies
+	maturin develop --release
+
+$(BIN)/.dependencies: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet maturin
+	$(BIN)/maturin develop --release --extras dev
+	touch $@

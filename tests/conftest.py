@@ -19,3 +19,12 @@ def cmapss(data_folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KAFEDGE_DATA", str(data_folder / "cmapss"))
         yield data_folder / "cmapss"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has all the data and tools, so a skip there hides a check."""
+    report = yield
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr[-1]}"
+    return report
