@@ -72,6 +72,7 @@ FORMS = {
     "separator line": "sep=;\n" + text(separator=";"),
     "comment as header": "# " + CLEAN,
     "row of units": text([HEADER, ["", "n", "K", "l/s"], *ROWS]),
+    "row of dashes": text([HEADER, ["", "-", "-", "-"], *ROWS]),
     "row of groups": text([["", "", "sensors", "sensors"], HEADER, *ROWS]),
     "capitals": text([[" UNIT", "Cycle ", "TEMP", "Flow"], *ROWS]),
     "columns reversed": text([row[::-1] for row in (HEADER, *ROWS)]),

@@ -15,7 +15,7 @@ import polars as pl
 
 from kafedge.data.layout import Row, find_layout, find_separator
 from kafedge.data.numbers import NumberStyle
-from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header
+from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header, quoted
 
 MAX_LINE = 1 << 20
 _BLOCK = 1 << 23
@@ -156,8 +156,10 @@ def _cells(name: str, header: list[str], block: _Lines, numeric: Collection[str]
     if wrong.height:
         row, found = wrong[ROW][0], wrong["width"][0]
         cause = "Is the file cut off?" if found < len(header) else "Does a cell hold a separator?"
+        content = quoted(wrong["line"][0].replace(_UNIT_SEPARATOR, ","))
         raise ValueError(
-            f"{name}, row {row}: expected {len(header)} columns but found {found}. {cause}"
+            f"{name}, row {row}: expected {len(header)} columns but found {found} in {content}. "
+            + cause
         )
 
     text = lines["line"].str.join("\n").cast(pl.Binary)[0]

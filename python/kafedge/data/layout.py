@@ -97,7 +97,7 @@ class _Shape:
 
     def is_row_of_units(self, cells: list[str]) -> bool:
         is_reading = _has_number(cells) or any(re.match(DATE_LIKE, cell) for cell in cells)
-        return self.width > 1 and bool(self._words(cells)) and not is_reading
+        return self.width > 1 and not is_reading
 
     def is_title(self, cells: list[str]) -> bool:
         return not _has_number(cells) or (2 * len(cells) <= self.width and bool(self._words(cells)))
