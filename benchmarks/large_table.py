@@ -37,9 +37,8 @@ def main() -> None:
         if status:
             sys.exit("predict failed")
         print(f"{copies * engines.height:,} rows, {table.stat().st_size / 1e9:.1f} GB of CSV")
-    print(
-        f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU, peak {usage.ru_maxrss * 1024 / 1e9:.1f} GB"
-    )
+    seconds, peak = usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss
+    print(f"{seconds:.0f} s of CPU, peak memory {peak / 1e9:.1f} GB")
 
 
 if __name__ == "__main__":

@@ -78,6 +78,13 @@ def test_spellings_of_the_cmapss_columns_mean_the_same(header, tmp_path):
         )
 
 
+def test_an_empty_failed_column_says_nothing_unless_it_was_asked_for():
+    frame = FRAME.with_columns(failed=None)
+    assert read_fleet(frame).failed is None
+    with pytest.raises(ValueError, match="neither"):
+        read_fleet(frame, columns=Columns(failed="failed"))
+
+
 def test_an_hour_meter_is_age_even_for_units_that_joined_late():
     frame = FRAME.filter(pl.col("cycle") > pl.col("unit")).rename({"cycle": "hours"})
     assert read_fleet(frame).age.tolist() == frame["hours"].to_list()

@@ -190,14 +190,12 @@ class Fleet:
     def to_frame(self) -> pl.DataFrame:
         """The fleet as one table, which `read_fleet` reads back. Truth is not part of it."""
         columns, unit = self.columns, self.unit_index
-        table: dict[str | None, Any] = {
-            columns.unit or "unit": self.units.gather(unit),
-            columns.time: self.time,
-            **self.values,
-            columns.target: self.target,
-            columns.failed: None if self.failed is None else self.failed[unit].astype(np.int8),
-            columns.start: None if self.new_at is None else self.new_at.gather(unit),
-        }
-        return pl.DataFrame(
-            {name: cells for name, cells in table.items() if name}, nan_to_null=True
-        )
+        table = [
+            (columns.unit or "unit", self.units.gather(unit)),
+            (columns.time, self.time),
+            *self.values.items(),
+            (columns.target, self.target),
+            (columns.failed, None if self.failed is None else self.failed[unit].astype(np.int8)),
+            (columns.start, None if self.new_at is None else self.new_at.gather(unit)),
+        ]
+        return pl.DataFrame({name: cells for name, cells in table if name}, nan_to_null=True)

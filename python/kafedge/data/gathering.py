@@ -6,7 +6,7 @@ from array import array
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -50,7 +50,7 @@ class Rows:
 
     def __init__(self, tables: Sequence[Table], given: Columns, like: Columns | None) -> None:
         alone = len(tables) == 1
-        self.tables = tables
+        self.tables, self._given = tables, given
         self.columns = find_roles(tables[0], given, like, alone)
         self.dropped = dict.fromkeys(self.columns.ignore, "ignored")
         self.count = 0
@@ -113,6 +113,12 @@ class Rows:
                     "empty the cell, or leave the column out with --ignore-columns."
                 )
         self._numbers = {}
+        # A table of today's readings may keep the column, with nothing to say in it yet.
+        failed = self.columns.failed
+        if failed and not self._given.failed and np.isnan(numbers[failed]).all():
+            del numbers[failed]
+            self.dropped[failed] = "empty"
+            self.columns = replace(self.columns, failed=None)
         return numbers
 
     def _number_columns(self, spellings: list[dict[str, str]]) -> list[str]:

@@ -89,7 +89,7 @@ def _fits(table: Table, role: str, name: str, like: Columns | None, alone: bool)
         return cells.n_unique() < len(cells)
     if role == "failed":
         values, unreadable = table.style.parse(cells)
-        return not unreadable.any() and bool(values.count()) and values.is_in([0.0, 1.0]).all()
+        return not unreadable.any() and values.is_in([0.0, 1.0]).all()
     if role == "time" and like and like.time:
         # Under another name, time may be in another unit than the one that the model learned.
         return holds_dates(cells) if like.time_unit else bool(names.match([like.time], [name]))

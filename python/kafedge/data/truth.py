@@ -16,7 +16,8 @@ def read_truth(
     """A value for each of `units`, from a table of unit and life, or of life alone."""
     rows = pl.concat(table.blocks(()))
     named = [name for name in table.header if not names.is_row_counter(name)] or table.header[-1:]
-    if len(named) == 2 and names.are_placeholders(named) and rows[named[0]][0] is None:
+    is_pair = len(named) == 2 and names.are_placeholders(named)
+    if is_pair and len(rows) > 1 and rows[named[0]][0] is None:
         named, rows = named[1:], rows[1:]  # pandas: an index, and 0 as the header
     remembered = names.match([unit_column] if unit_column else [], named).values()
     id_columns = [*remembered, *names.usual("unit", named)]
