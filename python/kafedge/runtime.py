@@ -28,6 +28,11 @@ class Grid:
         origin, step = _native.grid_around(np.asarray(centers, np.float64), bandwidth, precision)
         return cls(origin, step, precision)
 
+    def widened(self, precision: str) -> Self:
+        """A grid of at least this one's precision, on which a device gives the same answers."""
+        ticks = _native.ticks_per_step(precision) / _native.ticks_per_step(self.precision)
+        return replace(self, step=self.step * ticks, precision=precision)
+
     def round(self, centers: ArrayLike) -> Doubles:
         return _native.round_to_grid(self, np.asarray(centers, np.float64))
 

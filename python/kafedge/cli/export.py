@@ -37,7 +37,7 @@ class _Bytes(click.ParamType):
 @click.option(
     "--precision",
     type=click.Choice(PRECISIONS, case_sensitive=False),
-    help="Of the centres. By default, the smallest that costs under 0.1 cycle.",
+    help="Of the centres. The default costs under 0.1 cycle.",
 )
 @click.option("--learn", is_flag=True, help="Keep what the device needs to go on learning.")
 @click.option(

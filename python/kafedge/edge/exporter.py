@@ -1,5 +1,6 @@
 """Turns a trained model or a plain filter into a `model.bin`."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -69,9 +70,10 @@ def export(
 ) -> Export:
     """Export a fitted `RulModel`, or any fitted filter.
 
-    `precision` is that of the centres. By default it is the smallest that costs no accuracy worth
-    having. With `learn`, the device goes on learning, and keeps `record` readings of each unit to
-    learn from at its failure. A model that needs more than `flash` or `ram` bytes is refused.
+    `precision` is that of the centres. By default it is the one that the model was trained at, or
+    else int16 if that costs well under 0.1 cycle, or else f32. With `learn`, the device goes on
+    learning, and keeps `record` readings of each unit to learn from at its failure. A model that
+    needs more than `flash` or `ram` bytes is refused.
     """
     if precision not in (None, *PRECISIONS):
         raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
@@ -86,7 +88,7 @@ def export(
     elif precision:
         exported = source.at(precision)
     else:
-        exported = source.smallest_faithful()
+        exported = source.faithful()
     _check_fit(exported, flash, ram)
     return exported
 
@@ -123,8 +125,8 @@ class _Source:
         return self._measured(data, self.gauge.device_outputs(plain))
 
     def at(self, precision: str) -> Export:
-        if self.grid and self.grid.precision == precision:
-            kernel_sum = self._as_trained()
+        if self.grid and precision in ("int16", self.grid.precision):
+            kernel_sum = replace(self._as_trained(), grid=self.grid.widened(precision))
         elif self.is_gaussian:
             kernel_sum = rounded(self.gauge, precision)
         elif precision == "f32":
@@ -137,18 +139,17 @@ class _Source:
         data = runtime.build_sum(kernel_sum, self.frontend)
         return self._measured(data, self.gauge.sum_outputs(kernel_sum))
 
-    def smallest_faithful(self) -> Export:
+    def faithful(self) -> Export:
         if self.grid:
             return self.at(self.grid.precision)
         span = self.cap or float(np.ptp(np.append(self._reference(), 0.0)))
         limits = [span * _MOST_RELATIVE_ERROR] + ([_MOST_ERROR] if self.cap else [])
-        for precision in PRECISIONS[:-1] if self.is_gaussian else ():
-            try:
-                exported = self.at(precision)
-            except ValueError:  # The kernel is too narrow for so coarse a grid.
-                continue
-            if exported.max_error <= _SAFETY * min(limits):
-                return exported
+        # int8 is no default: its projection holds only for inputs like the probes.
+        if self.is_gaussian:
+            with suppress(ValueError):  # A kernel can be too narrow for any grid.
+                exported = self.at("int16")
+                if exported.max_error <= _SAFETY * min(limits):
+                    return exported
         exported = self.at("f32")
         if exported.max_error > max(limits):
             raise ValueError(

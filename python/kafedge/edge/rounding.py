@@ -13,6 +13,8 @@ from kafedge.runtime import Doubles, Frontend, Grid, KernelSum, build_sum
 _MOST_FREE_WEIGHTS = 1024
 # Relative to the largest singular value. Too little lets the weights outgrow single precision.
 _RIDGES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+_NEGLIGIBLE = 1e-5
+_NEARLY = 1.25
 _BLOCK_ROWS = 256
 
 
@@ -57,18 +59,22 @@ def rounded(gauge: Gauge, precision: str) -> KernelSum:
         grid = Grid.around(exact.centers, max(exact.bandwidths), precision)
         moved = replace(exact, centers=grid.round(exact.centers), grid=grid)
 
-    anchors = exact.centers[_spread(len(exact.centers))]
-    x = np.concatenate([gauge.probes[::2], anchors])
     held_out = gauge.outputs(gauge.probes)[1::2]
-    return min(
-        _projections(moved, x, gauge.outputs(x)),
-        key=lambda candidate: np.square(gauge.sum_outputs(candidate)[1::2] - held_out).sum(),
-    )
+
+    def error(candidate: KernelSum) -> float:
+        return float(np.linalg.norm(gauge.sum_outputs(candidate)[1::2] - held_out))
+
+    if error(moved) <= _NEGLIGIBLE * np.linalg.norm(held_out):
+        return moved
+    x = np.concatenate([gauge.probes[::2], exact.centers[_spread(len(exact.centers))]])
+    candidates = [moved, *_projections(moved, x, gauge.outputs(x))]
+    errors = [error(candidate) for candidate in candidates]
+    # The gentlest that is nearly the best is the safest on inputs unlike the probes.
+    return candidates[np.argmax(np.array(errors) <= _NEARLY * min(errors))]
 
 
 def _projections(moved: KernelSum, x: Doubles, targets: Doubles) -> Iterator[KernelSum]:
-    """Ridge fits of `targets`, drawn towards the old weights or towards zero."""
-    yield moved
+    """Ridge fits of `targets`, in order of how far they may move the weights."""
     old = moved.weights.ravel()
     free = _spread(old.size)
     blocks = [

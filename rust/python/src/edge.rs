@@ -15,6 +15,7 @@ use crate::life::{Answers, answer_columns};
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<EdgeModel>()?;
     module.add_function(wrap_pyfunction!(grid_around, module)?)?;
+    module.add_function(wrap_pyfunction!(ticks_per_step, module)?)?;
     module.add_function(wrap_pyfunction!(round_to_grid, module)?)?;
     module.add_function(wrap_pyfunction!(encode_sum, module)?)?;
     module.add_function(wrap_pyfunction!(fingerprint, module)?)
@@ -29,6 +30,11 @@ fn width(precision: &str) -> PyResult<Width> {
         .into_iter()
         .find(|&width| precision_name(width) == precision)
         .ok_or_else(|| PyValueError::new_err(format!("a grid is int8 or int16, not {precision:?}")))
+}
+
+#[pyfunction]
+fn ticks_per_step(precision: &str) -> PyResult<i16> {
+    Ok(width(precision)?.ticks_per_step())
 }
 
 #[derive(FromPyObject)]
