@@ -25,12 +25,12 @@ def run(tmp_path, monkeypatch, life_models, life_bins, plain_bin, fleet):
     return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
 
 
-def test_replay_prints_what_evaluate_does_and_the_device_figures(run, fleet):
+def test_replay_prints_what_evaluate_does_and_the_device_figures(run, fleet, life_bins):
     evaluated = json.loads(run("evaluate model.kaf test.csv --truth truth.txt --json").stdout)
     replayed = json.loads(run("replay model.bin test.csv --truth truth.txt --json").stdout)
     assert replayed.items() >= evaluated.items()
     assert (replayed["readings"], replayed["mismatches"]) == (fleet.n_rows, 0)
-    assert replayed["flash_bytes"] == len(firmware.image().flash) + os.stat("model.bin").st_size
+    assert replayed["flash_bytes"] == len(firmware.image().flash) + len(life_bins[0])
 
 
 def test_replay_needs_no_truth(run):

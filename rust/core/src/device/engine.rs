@@ -41,16 +41,21 @@ impl<'a> Engine<'a> {
         bytes: Option<&'a [u8]>,
         memory: &'a mut [u32],
     ) -> &'a mut [u32] {
-        let model = bytes
-            .ok_or(Refusal::NoModel)
-            .and_then(|bytes| Ok(Model::parse(bytes)?));
-        let payload = model
-            .as_ref()
-            .map_or(0, |model| 1 + model.columns())
-            .max(LEAST_PAYLOAD);
-        let (buffer, rest) = memory.split_at_mut(memory.len().min(payload + Frame::OVERHEAD));
-        *place = model.and_then(|model| Ok(Self(Runtime::new(model, cast_slice_mut(rest))?)));
+        let model = Model::parse(bytes.unwrap_or_default());
+        let payload = model.as_ref().map_or(0, |model| 1 + model.columns());
+        let frame_words = payload.max(LEAST_PAYLOAD) + Frame::OVERHEAD;
+        let (buffer, rest) = memory.split_at_mut(memory.len().min(frame_words));
+        match &model {
+            Ok(model) => Self::build(place, model, cast_slice_mut(rest)),
+            Err(_) if bytes.is_none() => *place = Err(Refusal::NoModel),
+            Err(error) => *place = Err((*error).into()),
+        }
         buffer
+    }
+
+    #[inline(never)]
+    fn build(place: &mut Result<Self, Refusal>, model: &Model<'a>, memory: &'a mut [f32]) {
+        *place = Runtime::new(*model, memory).map(Self).map_err(Refusal::from);
     }
 
     #[inline(never)]

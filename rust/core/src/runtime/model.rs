@@ -45,6 +45,8 @@ pub(super) struct Layout {
 impl<'a> Model<'a> {
     /// Checks a whole file, which must start on a multiple of 4 bytes.
     /// Pass a flash slot through [`trim`](crate::format::trim) first.
+    // Not inlined, so that its copies of a filter's parameters leave the stack when it returns.
+    #[inline(never)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let container = Container::parse(bytes, Kind::Edge)?;
         if !bytes.as_ptr().cast::<u32>().is_aligned() {

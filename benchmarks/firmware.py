@@ -1,0 +1,110 @@
+"""The figures of docs/edge.md: `python benchmarks/firmware.py`, or with the names of some tables.
+
+All but the last column of `default` are counts in a simulator, so no machine changes them.
+"""
+
+import bisect
+import re
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from unicorn import UC_HOOK_BLOCK
+
+import kafedge
+from kafedge import _native
+from kafedge.edge import export, firmware, replay, scripts
+from kafedge.edge.device import Device
+from kafedge.edge.emulator import Emulator
+from kafedge.filters import filter_class
+
+Table = Iterator[Iterable[object]]
+
+
+def default() -> Table:
+    """The default model on each test set."""
+    keys = ["model_bytes", "ram_bytes", "stack_bytes", "most_instructions", "readings"]
+    keys += ["mismatches", "rmse"]
+    yield ["subset", *keys, "seconds"]
+    for subset in ("FD001", "FD002", "FD003", "FD004"):
+        exported = export(kafedge.RulModel().fit(kafedge.read_fleet(subset)))
+        started = time.perf_counter()
+        figures = replay(exported, subset).figures
+        yield [subset, *(figures[key] for key in keys), time.perf_counter() - started]
+
+
+def images() -> Table:
+    yield ["image", "flash", "runtime"]
+    for image in map(firmware.image, (False, True)):
+        yield [image.path.name, len(image.flash), image.runtime_bytes]
+
+
+def profile() -> Table:
+    """Where the instructions of one FD004 reading go, the serial line's included."""
+    model = kafedge.RulModel().fit(kafedge.read_fleet("FD004"))
+    model_bin, fleet = bytes(export(model)), kafedge.read_fleet("FD004", split="test")
+    columns = model.frontend.metadata["inputs"]
+    *before, last = scripts.for_fleet(
+        _native.EdgeModel(model_bin), fleet.take_units([0]), columns
+    ).requests
+    emulator = Emulator(firmware.image())
+    device = Device(emulator)
+    device.install(model_bin)
+    device.call_all(before)
+
+    functions = sorted(emulator.image.functions, key=lambda function: function.address)
+    spent: Counter[str] = Counter()
+
+    def count(_: object, address: int, size: int, __: None) -> None:
+        place = bisect.bisect(functions, address, key=lambda function: function.address) - 1
+        spent[functions[place].name] += emulator.instructions_in(address, size)
+
+    emulator.cpu.hook_add(UC_HOOK_BLOCK, count)
+    emulator.cpu.ctl_flush_tb()
+    device.call(*last)
+    yield ["function", "instructions"]
+    for name, instructions in spent.most_common(12):
+        yield [re.sub(r"^_ZN|17h[0-9a-f]{16}E$", "", name), instructions]
+
+
+def sums() -> Table:
+    """One Gaussian kernel sum, on random centres."""
+    sizes = [(64, 17), (160, 17), (160, 32)]
+    yield ["precision", *(f"{centres} × {inputs}" for centres, inputs in sizes)]
+    for precision in ("int16", "int8", "f32"):
+        row: list[object] = [precision]
+        for centres, inputs in sizes:
+            x = np.random.default_rng(0).standard_normal((1000, inputs))
+            filter_ = kafedge.NystromKRLS(budget=centres).fit(x, x[:, 0])
+            figures = replay(export(filter_, precision=precision), x[:50]).figures
+            row.append(figures["most_instructions"])
+        yield row
+
+
+def learning() -> Table:
+    """One sample of 8 inputs, as a filter fills its 64 centres and then goes on."""
+    x = np.random.default_rng(0).standard_normal((400, 8))
+    y = np.sin(x).sum(axis=1)
+    yield ["filter", "ram_bytes", "stack_bytes", "most_instructions", "mismatches"]
+    for name, defaults in _native.filter_defaults().items():
+        filter_ = filter_class(name)(**({"budget": 64} if "budget" in defaults else {}))
+        rows = slice(1, filter_.fit(x[:1], y[:1]).native_.capacity)
+        figures = replay(export(filter_, learn=True), x[rows], y[rows]).figures
+        keys = ["ram_bytes", "stack_bytes", "most_instructions", "mismatches"]
+        yield [name, *(figures[key] for key in keys)]
+
+
+def cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+if __name__ == "__main__":
+    tables = {table.__name__: table for table in (images, default, profile, sums, learning)}
+    for name in sys.argv[1:] or tables:
+        for row in tables[name]():
+            print("|", " | ".join(map(cell, row)), "|", flush=True)
+        print()
