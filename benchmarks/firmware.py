@@ -18,7 +18,7 @@ from kafedge import _native
 from kafedge.edge import export, firmware, replay, scripts
 from kafedge.edge.device import Device
 from kafedge.edge.emulator import Emulator
-from kafedge.filters import filter_class
+from kafedge.filters import FILTERS
 
 Table = Iterator[Iterable[object]]
 
@@ -89,8 +89,8 @@ def learning() -> Table:
     y = np.sin(x).sum(axis=1)
     yield ["filter", "ram_bytes", "stack_bytes", "most_instructions", "mismatches"]
     for name, defaults in _native.filter_defaults().items():
-        filter_ = filter_class(name)(**({"budget": 64} if "budget" in defaults else {}))
-        rows = slice(1, filter_.fit(x[:1], y[:1]).native_.capacity)
+        filter_ = FILTERS[name](**({"budget": 64} if "budget" in defaults else {}))
+        rows = slice(1, filter_.partial_fit(x[:1], y[:1]).native_.capacity)
         figures = replay(export(filter_, learn=True), x[rows], y[rows]).figures
         keys = ["ram_bytes", "stack_bytes", "most_instructions", "mismatches"]
         yield [name, *(figures[key] for key in keys)]

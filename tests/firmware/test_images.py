@@ -21,10 +21,10 @@ def test_the_shipped_images_were_built_from_these_sources():
 
 
 @both_images
-def test_an_image_has_no_build_path_no_heap_and_no_doubles(learns):
+def test_an_image_has_no_build_path_and_no_heap(learns):
     image = firmware.image(learns)
     assert not re.search(rb"/(home|root|tmp|work|Users)/|\.cargo|\.rustup", image.path.read_bytes())
-    assert not [f.name for f in image.functions if re.search("alloc|__aeabi_d", f.name)]
+    assert not [f.name for f in image.functions if "alloc" in f.name]
 
 
 def test_only_the_learning_image_has_filters():

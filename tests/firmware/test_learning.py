@@ -6,7 +6,7 @@ import pytest
 import kafedge
 from kafedge import _native
 from kafedge.edge import export, replay
-from kafedge.filters import filter_class
+from kafedge.filters import FILTERS
 
 DEFAULTS = _native.filter_defaults()
 KEEPS_EVERY_SAMPLE = ("krls", "ex-krls")
@@ -17,7 +17,7 @@ def started(name, stream, **params):
     if "budget" in DEFAULTS[name]:
         params["budget"] = 128 if name in KEEPS_EVERY_SAMPLE else 12
     x, y = stream
-    return filter_class(name)(dtype="float32", **params).partial_fit(x[:5], y[:5])
+    return FILTERS[name](dtype="float32", **params).partial_fit(x[:5], y[:5])
 
 
 @pytest.mark.parametrize("name", DEFAULTS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,8 +20,9 @@ from kafedge.edge.connection import BAUD, connect
 from kafedge.edge.device import Device
 from kafedge.edge.scripts import Script, Words
 
-# Where the clock is slow to run, it runs for this many requests, evenly spread.
-_CLOCKED = 100
+# Unicorn is slow while its clock runs, so it clocks a spread of rows: fewer, the longer each takes.
+_LEAST_CLOCKED, _MOST_CLOCKED = 8, 100
+_CLOCKED_TICKS = 1_500_000
 
 ModelSource = storage.PathLike | SupportsBytes
 
@@ -89,11 +91,13 @@ def replay(
 
 def load(model: ModelSource) -> tuple[bytes, _native.EdgeModel]:
     """The bytes of a `model.bin`, and the host's runtime for them."""
-    is_path = isinstance(model, str | os.PathLike)
-    if not is_path and not isinstance(model, SupportsBytes):
+    if isinstance(model, str | os.PathLike):
+        name, data = os.fspath(model), storage.read_bytes(model)
+    elif isinstance(model, SupportsBytes | bytearray | memoryview):
+        name, data = "the model", bytes(model)
+    else:
         raise ValueError(f"Expected a model.bin or the result of export(), not {model!r}")
-    data = storage.read_bytes(model) if isinstance(model, str | os.PathLike) else bytes(model)
-    with storage.reading(model if isinstance(model, str | os.PathLike) else "the model"):
+    with storage.reading(name):
         storage.unpack(data, "edge")
         return data, _native.EdgeModel(data)
 
@@ -102,11 +106,14 @@ def _run(device: Device, script: Script, advance: Callable[[float], None]) -> tu
     """The ticks of each row that was clocked, and the answer to every row."""
     rows = [i for i, (command, _) in enumerate(script.requests) if command == script.command]
     replies: list[bytes] = []
-    for place in np.unique(np.linspace(0, len(rows) - 1, _CLOCKED).astype(int)):
-        done, clocked = len(replies), rows[place]
+    place = 0
+    while len(replies) <= rows[-1]:
+        done, clocked = len(replies), rows[min(place, len(rows) - 1)]
         replies += device.call_all(script.requests[done:clocked])
         with device.line.clock_running():
             replies.append(device.call(*script.requests[clocked]))
+        share = int.from_bytes(replies[-1][:4], "little") / _CLOCKED_TICKS
+        place += math.ceil(len(rows) * min(max(share, 1 / _MOST_CLOCKED), 1 / _LEAST_CLOCKED))
         advance((len(replies) - done) / len(script.requests))
     device.call_all(script.requests[len(replies) :])
 
@@ -117,14 +124,11 @@ def _run(device: Device, script: Script, advance: Callable[[float], None]) -> tu
 
 
 def _speed(ticks: Words, ticks_per_instruction: float | None) -> dict[str, int | None]:
-    mean, most = (float(ticks.mean()), float(ticks.max())) if len(ticks) else (0.0, 0.0)
+    counts = np.round(ticks / (ticks_per_instruction or 1)) if len(ticks) else np.zeros(1)
+    mean, most = round(counts.mean()), round(counts.max())
     if ticks_per_instruction is None:
-        speed = {"ticks_per_reading": round(mean), "most_ticks": round(most)}
-        return {"instructions_per_reading": None, **speed}
-    return {
-        "instructions_per_reading": round(mean / ticks_per_instruction),
-        "most_instructions": round(most / ticks_per_instruction),
-    }
+        return {"instructions_per_reading": None, "ticks_per_reading": mean, "most_ticks": most}
+    return {"instructions_per_reading": mean, "most_instructions": most}
 
 
 def _sizes(device: Device, model_bytes: int) -> dict[str, int]:
