@@ -18,6 +18,7 @@ from kafedge import _native
 from kafedge.edge import export, firmware, replay, scripts
 from kafedge.edge.device import Device
 from kafedge.edge.emulator import Emulator
+from kafedge.edge.model_file import ModelFile
 from kafedge.filters import FILTERS
 
 Table = Iterator[Iterable[object]]
@@ -43,15 +44,13 @@ def images() -> Table:
 
 def profile() -> Table:
     """Where the instructions of one FD004 reading go, the serial line's included."""
-    model = kafedge.RulModel().fit(kafedge.read_fleet("FD004"))
-    model_bin, fleet = bytes(export(model)), kafedge.read_fleet("FD004", split="test")
-    columns = model.frontend.metadata["inputs"]
-    *before, last = scripts.for_fleet(
-        _native.EdgeModel(model_bin), fleet.take_units([0]), columns
-    ).requests
+    file = ModelFile.open(export(kafedge.RulModel().fit(kafedge.read_fleet("FD004"))))
+    assert file.inputs
+    unit = kafedge.read_fleet("FD004", split="test").take_units([0])
+    *before, last = scripts.for_fleet(file.host, unit, file.inputs.names).requests
     emulator = Emulator(firmware.image())
     device = Device(emulator)
-    device.install(model_bin)
+    device.install(file.data)
     device.call_all(before)
 
     functions = sorted(emulator.image.functions, key=lambda function: function.address)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import kafedge
-from kafedge import _native, runtime
 from kafedge.edge import export, scripts
 from kafedge.edge.connection import connect
+from kafedge.edge.model_file import ModelFile
 
 
 @pytest.fixture
@@ -68,8 +68,8 @@ def unit(fleet):
     """A function from a model to the requests for one unit's readings, and the right answers."""
 
     def readings(model_bin):
-        columns = runtime.metadata(model_bin)["inputs"]
-        script = scripts.for_fleet(_native.EdgeModel(model_bin), fleet.take_units([0]), columns)
+        file = ModelFile.open(model_bin)
+        script = scripts.for_fleet(file.host, fleet.take_units([0]), file.inputs.names)
         return script.requests[1:], [row.tobytes() for row in script.expected]
 
     return readings

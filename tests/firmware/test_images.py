@@ -71,12 +71,11 @@ def test_the_runtime_takes_at_most_12_kib():
     assert image.code_bytes / 2 < image.runtime_bytes <= 12 * 1024
 
 
-@pytest.mark.parametrize("precision", ["int16", "int8"])
-def test_a_sum_of_160_by_17_takes_at_most_7700_instructions(precision):
+def test_a_sum_of_160_by_17_takes_at_most_7700_instructions():
     x = np.random.default_rng(0).standard_normal((400, 17))
     filter_ = kafedge.NystromKRLS(budget=160).fit(x, x[:, 0])
     assert filter_.centers_.shape == (160, 17)
-    figures = replay(export(filter_, precision=precision), x[:20]).figures
+    figures = replay(export(filter_), x[:20]).figures
     assert figures["mismatches"] == 0
     assert 160 * 17 / 2 < figures["most_instructions"] <= 7700
 

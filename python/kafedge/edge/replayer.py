@@ -1,30 +1,26 @@
 """Runs data through the firmware, and holds every answer to the host's."""
 
-from __future__ import annotations
-
 import math
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, SupportsBytes
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from kafedge import _native, metrics, runtime, storage
-from kafedge.columns import Columns
+from kafedge import metrics
 from kafedge.data import Fleet, read_fleet
 from kafedge.edge import scripts
 from kafedge.edge.connection import BAUD, connect
 from kafedge.edge.device import Device
+from kafedge.edge.model_file import ModelFile, ModelSource
 from kafedge.edge.scripts import Script, Words
+from kafedge.rul import status_text
 
 # Unicorn is slow while its clock runs, so it clocks a spread of rows: fewer, the longer each takes.
 _LEAST_CLOCKED, _MOST_CLOCKED = 8, 100
 _CLOCKED_TICKS = 1_500_000
-
-ModelSource = storage.PathLike | SupportsBytes
 
 
 @dataclass(frozen=True)
@@ -54,52 +50,36 @@ def replay(
     learns each row after predicting it. The device is the board on `port`, or else a `simulator`:
     "unicorn" (the default) or "qemu". `advance` is told each share of the work as it is done.
     """
-    model_bin, host = load(model)
-    metadata = runtime.metadata(model_bin)
-    fleet = None
-    if not host.has_life:
-        script = scripts.for_filter(host, data, y)
-    elif y is None:
-        remembered = Columns.from_json(metadata["columns"])
-        if not isinstance(data, Fleet):
-            data = read_fleet(data, like=remembered, split="test")
-        fleet = data.timed_like(remembered)
-        script = scripts.for_fleet(host, fleet, metadata["inputs"])
-    else:
+    file = ModelFile.open(model)
+
+    def run(script: Script) -> tuple[dict[str, Any], Words]:
+        with connect(learns=file.host.learns, simulator=simulator, port=port, baud=baud) as device:
+            device.install(file.data)
+            ticks, answers = _run(device, script, advance)
+            return {
+                "readings": len(answers),
+                "mismatches": int((answers != script.expected).any(axis=1).sum()),
+                **_speed(ticks, device.line.ticks_per_instruction),
+                **_sizes(device, len(file.data)),
+            }, np.ascontiguousarray(answers.T)
+
+    if file.inputs is None:
+        figures, (outputs,) = run(scripts.for_filter(file.host, data, y))
+        return Replay(figures, outputs.view(np.float32))
+    if y is not None:
         raise ValueError("y is for plain filters. A fleet's lives come from read_fleet(truth=...).")
 
-    with connect(learns=host.learns, simulator=simulator, port=port, baud=baud) as device:
-        device.install(model_bin)
-        ticks, answers = _run(device, script, advance)
-        figures = {
-            "readings": len(answers),
-            "mismatches": int((answers != script.expected).any(axis=1).sum()),
-            **_speed(ticks, device.line.ticks_per_instruction),
-            **_sizes(device, len(model_bin)),
-        }
-
-    rul, *rest = np.ascontiguousarray(answers.T).view(np.float32)
-    if fleet is None:
-        return Replay(figures, rul)
-    lower, upper, status = rest
+    if not isinstance(data, Fleet):
+        data = read_fleet(data, like=file.inputs.columns, split="test")
+    fleet = data.timed_like(file.inputs.columns)
+    figures, answers = run(scripts.for_fleet(file.host, fleet, file.inputs.names))
+    (rul, lower, upper), status = answers[:3].view(np.float32), answers[3]
+    scores = {"units": fleet.n_units}
     if metrics.true_life(fleet) is not None:
-        figures = metrics.evaluate(fleet, rul, lower, upper, metadata["cap"]) | figures
-    else:
-        figures = {"units": fleet.n_units} | figures
-    return Replay(figures, _table(fleet, rul, lower, upper, status.view(np.uint32)))
-
-
-def load(model: ModelSource) -> tuple[bytes, _native.EdgeModel]:
-    """The bytes of a `model.bin`, and the host's runtime for them."""
-    if isinstance(model, str | os.PathLike):
-        name, data = os.fspath(model), storage.read_bytes(model)
-    elif isinstance(model, SupportsBytes | bytearray | memoryview):
-        name, data = "the model", bytes(model)
-    else:
-        raise ValueError(f"Expected a model.bin or the result of export(), not {model!r}")
-    with storage.reading(name):
-        storage.unpack(data, "edge")
-        return data, _native.EdgeModel(data)
+        scores = metrics.evaluate(fleet, rul, lower, upper, file.inputs.cap)
+    table = {"unit": fleet.units.gather(fleet.unit_index), "time": fleet.time}
+    table |= {"rul": rul, "lower": lower, "upper": upper, "status": status_text(status)}
+    return Replay(scores | figures, pl.DataFrame(table))
 
 
 def _run(device: Device, script: Script, advance: Callable[[float], None]) -> tuple[Words, Words]:
@@ -140,12 +120,3 @@ def _sizes(device: Device, model_bytes: int) -> dict[str, int]:
         "ram_bytes": footprint.ram,
         "stack_bytes": footprint.stack,
     }
-
-
-def _table(fleet: Fleet, *answers: NDArray[Any]) -> pl.DataFrame:
-    from kafedge.rul import status_text
-
-    rul, lower, upper, status = answers
-    units = fleet.units.gather(fleet.unit_index)
-    columns = {"rul": rul, "lower": lower, "upper": upper, "status": status_text(status)}
-    return pl.DataFrame({"unit": units, "time": fleet.time, **columns})
