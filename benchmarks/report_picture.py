@@ -23,7 +23,7 @@ def main() -> None:
         flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--disable-lcd-text"]
         flags += ["--disable-background-networking", "--window-size=1240,1200"]
         subprocess.run(["chromium", *flags, f"--screenshot={shot}", page.as_uri()], check=True)
-        top = Image.open(shot).convert("RGB").crop((0, 0, 1240, 1000))
+        top = Image.open(shot).convert("RGB").crop((0, 0, 1240, 1008))
         top.quantize(256, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
 
 
