@@ -4,9 +4,10 @@ use kafedge_core::{Cpu, Filter, Form, Kind, Real, Saved, Spec, SpecError};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use crate::blocked;
+use crate::checks::{check_values, check_weights};
 use crate::error::{FilterError, Stop, poll};
 use crate::memory::Memory;
-use crate::samples::{Samples, check_values};
+use crate::samples::Samples;
 
 /// Roughly how many numbers a call works through between two polls of its [`Stop`].
 pub(crate) const WORK_BETWEEN_POLLS: usize = 1 << 24;
@@ -241,86 +242,5 @@ impl<T: Real> AdaptiveFilter<T> {
             kind: self.spec.kind(),
             row,
         }
-    }
-
-    /// Checks the arrays, and lends them to `run` as rows.
-    pub(crate) fn with_samples<Output>(
-        &mut self,
-        x: ArrayView2<T>,
-        y: Option<ArrayView1<T>>,
-        run: impl FnOnce(&mut Self, Samples<T>) -> Result<Output, FilterError>,
-    ) -> Result<Output, FilterError> {
-        let (rows, width) = x.dim();
-        self.check_width(width)?;
-        if let Some(y) = y {
-            check_length(rows, "y", y.len())?;
-            self.check_room(rows)?;
-        }
-        let (x, y) = (
-            x.as_standard_layout(),
-            y.as_ref().map(|y| y.as_standard_layout()),
-        );
-        let x = x.as_slice().expect("standard layout");
-        let y = y.as_ref().and_then(|y| y.as_slice()).unwrap_or_default();
-        check_values(x, |index| {
-            format!("X[{}, {}]", index / width, index % width)
-        })?;
-        check_values(y, |index| format!("y[{index}]"))?;
-        run(self, Samples { x, y, width })
-    }
-
-    pub(crate) fn check_one(&self, x: &[T]) -> Result<(), FilterError> {
-        self.check_width(x.len())?;
-        check_values(x, |index| format!("x[{index}]"))
-    }
-
-    fn check_width(&self, found: usize) -> Result<(), FilterError> {
-        let expected = self.spec.inputs();
-        if found == expected {
-            Ok(())
-        } else {
-            Err(FilterError::Width { found, expected })
-        }
-    }
-
-    fn check_room(&mut self, rows: usize) -> Result<(), FilterError> {
-        if !self.spec.keeps_every_sample() || rows <= self.view().dictionary.room() {
-            return Ok(());
-        }
-        let (kind, budget, samples) = (
-            self.spec.kind(),
-            self.spec.budget(),
-            self.view().dictionary.size() + rows,
-        );
-        let bytes = self
-            .spec
-            .words_at_budget(samples)
-            .saturating_mul(size_of::<T>());
-        Err(FilterError::Budget {
-            kind,
-            samples,
-            bytes,
-            budget,
-        })
-    }
-}
-
-fn check_length(rows: usize, name: &'static str, found: usize) -> Result<(), FilterError> {
-    if found == rows {
-        Ok(())
-    } else {
-        Err(FilterError::Length { rows, name, found })
-    }
-}
-
-fn check_weights<T: Real>(rows: usize, weights: &[T]) -> Result<(), FilterError> {
-    check_length(rows, "weights", weights.len())?;
-    check_values(weights, |index| format!("weights[{index}]"))?;
-    match weights.iter().position(|&weight| weight < T::zero()) {
-        Some(row) => Err(FilterError::NegativeWeight {
-            row,
-            value: weights[row].wide(),
-        }),
-        None => Ok(()),
     }
 }

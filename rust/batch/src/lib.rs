@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod blocked;
+mod checks;
 pub mod edge;
 mod error;
 pub mod life;

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use kafedge_core::{Real, within_limit};
-
-use crate::error::FilterError;
+use kafedge_core::Real;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Samples<'a, T> {
@@ -41,26 +39,4 @@ impl<'a, T: Real> Samples<'a, T> {
             .step_by(size)
             .map(move |start| self.slice(start..self.len().min(start + size)))
     }
-}
-
-/// Refuses the first value that no filter takes; `place` words its index.
-pub(crate) fn check_values<T: Real>(
-    values: &[T],
-    place: impl Fn(usize) -> String,
-) -> Result<(), FilterError> {
-    if within_limit(values) {
-        return Ok(());
-    }
-    let index = values
-        .iter()
-        .position(|&value| !within_limit(&[value]))
-        .unwrap_or_default();
-    // Printing and parsing keeps an f32 as short as it was written.
-    let [value, limit] =
-        [values[index], T::LIMIT].map(|v| format!("{v:?}").parse().unwrap_or(f64::NAN));
-    Err(FilterError::Value {
-        place: place(index),
-        value,
-        limit,
-    })
 }

@@ -47,7 +47,13 @@ impl<T: Real> Dictionary<'_, T> {
         index
     }
 
-    pub fn replace(&mut self, index: usize, center: &[T]) {
+    /// Takes over the centres of a dictionary of the same shape.
+    pub fn copy_centers(&mut self, other: &Dictionary<T>) {
+        self.tiles.copy_from_slice(other.tiles);
+        *self.len = *other.len;
+    }
+
+    pub(crate) fn replace(&mut self, index: usize, center: &[T]) {
         let places = self.tiles[place(self.inputs, index)..]
             .iter_mut()
             .step_by(TILE);

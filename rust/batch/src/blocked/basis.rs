@@ -13,6 +13,9 @@ use super::kernels::{Columns, Probe, SHARE};
 use crate::samples::Samples;
 use crate::threads;
 
+/// A block ends early at this many admissions, which bounds its height.
+pub const MOST_ADMISSIONS: usize = 96;
+
 /// A sample against the centres that there were when its turn came.
 #[derive(Clone, Copy)]
 pub struct Arrival<T> {
@@ -61,14 +64,17 @@ impl Basis {
     }
 
     /// Offers each sample in turn. `admit` gets its index, the candidate, and a way to find its
-    /// coherence, and returns the pivot of a new centre.
+    /// coherence, and returns the pivot of a new centre. Samples with no arrival were not reached.
     pub fn offer<T: Real>(
         &mut self,
         dictionary: &mut Dictionary<T>,
         samples: Samples<T>,
         admit: impl Fn(usize, &Candidate<T>, &mut dyn FnMut() -> T) -> Option<T>,
     ) -> Vec<Arrival<T>> {
-        let (before, most) = (self.size, self.size + dictionary.room().min(samples.len()));
+        let (before, most) = (
+            self.size,
+            self.size + dictionary.room().min(MOST_ADMISSIONS),
+        );
         self.block.reshape(most, samples.len());
         let arrival = |x| {
             let self_kernel = dictionary.expansion().self_kernel(x);
@@ -87,12 +93,17 @@ impl Basis {
         let mut arrivals: Vec<_> = samples.rows().map(arrival).collect();
         self.project(dictionary, 0, samples, &mut arrivals);
 
+        let mut reached = samples.len();
         for (index, (x, arrival)) in samples.rows().zip(&mut arrivals).enumerate() {
             let screened =
                 dictionary.room() > 0 && admit(index, &arrival.candidate, &mut T::zero).is_some();
             arrival.candidate.centers = self.size;
             if !screened {
                 continue;
+            }
+            if self.size == most {
+                reached = index;
+                break;
             }
             let (mut current, expansion) = (*arrival, dictionary.expansion());
             let column = self.block.column_mut(index);
@@ -117,8 +128,10 @@ impl Basis {
                 arrival.admitted = true;
             }
         }
+        arrivals.truncate(reached);
+        self.block.reshape(most, reached);
         if self.size > before {
-            self.project(dictionary, before, samples, &mut arrivals);
+            self.project(dictionary, before, samples.slice(0..reached), &mut arrivals);
         }
         arrivals
     }

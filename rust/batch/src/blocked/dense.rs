@@ -4,10 +4,12 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::{matmul::matmul, triangular_inverse, triangular_solve};
+use faer::prelude::ReborrowMut;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use kafedge_core::Real;
 use kafedge_core::algebra::Triangle;
 
+use crate::error::{FilterError, Stop, poll};
 use crate::threads;
 
 /// Fewer multiply-adds than this are not worth a second thread.
@@ -100,12 +102,11 @@ pub fn times(left: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
 /// Where rounding has left it indefinite, its diagonal is raised by the least power of ten that
 /// helps. A matrix that is not finite gives NaN, which callers report as divergence.
 pub fn cholesky(matrix: MatRef<f64>) -> Mat<f64> {
+    cholesky_until(matrix, &mut || false).expect("nothing stops it")
+}
+
+pub fn cholesky_until(matrix: MatRef<f64>, stop: Stop) -> Result<Mat<f64>, FilterError> {
     let size = matrix.nrows();
-    let mut buffer = MemBuffer::new(cholesky_in_place_scratch::<f64>(
-        size,
-        Par::Seq,
-        Default::default(),
-    ));
     let mut factor = Mat::zeros(size, size);
     for jitter in [0.0]
         .into_iter()
@@ -113,20 +114,43 @@ pub fn cholesky(matrix: MatRef<f64>) -> Mat<f64> {
     {
         factor.copy_from_triangular_lower(matrix);
         (0..size).for_each(|i| factor[(i, i)] *= 1.0 + jitter);
+        if factor_in_place(factor.as_mut(), stop)? {
+            return Ok(factor);
+        }
+    }
+    Ok(Mat::full(size, size, f64::NAN))
+}
+
+/// Whether the matrix was positive definite. It goes by panels, so that the threads share the work.
+fn factor_in_place(mut rest: MatMut<f64>, stop: Stop) -> Result<bool, FilterError> {
+    let mut buffer = MemBuffer::new(cholesky_in_place_scratch::<f64>(
+        PIECE,
+        Par::Seq,
+        Default::default(),
+    ));
+    while rest.nrows() > 0 {
+        poll(stop)?;
+        let width = PIECE.min(rest.nrows());
+        let (mut head, _, mut below, trailing) = rest.split_at_mut(width, width);
         let stack = MemStack::new(&mut buffer);
         if cholesky_in_place(
-            factor.as_mut(),
+            head.rb_mut(),
             Default::default(),
             Par::Seq,
             stack,
             Default::default(),
         )
-        .is_ok()
+        .is_err()
         {
-            return factor;
+            return Ok(false);
         }
+        threads::for_each(row_pieces(below.rb_mut(), PIECE), |(_, rows)| {
+            solve(head.as_ref(), rows.transpose_mut())
+        });
+        rest = trailing;
+        add_symmetric(rest.rb_mut(), -1.0, below.as_ref(), below.as_ref());
     }
-    Mat::full(size, size, f64::NAN)
+    Ok(true)
 }
 
 pub fn inverse(lower: MatRef<f64>) -> Mat<f64> {

@@ -19,7 +19,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// Makes room; the contents are whatever was there.
+    /// Makes room. At the same height, columns keep their contents.
     pub fn reshape(&mut self, height: usize, count: usize) {
         // An odd number of cache lines keeps the columns in different cache sets.
         (self.stride, self.count) = (height.next_multiple_of(8) | 8, count);

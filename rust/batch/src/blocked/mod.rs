@@ -45,7 +45,7 @@ pub(crate) fn route<T: Real>(
             Some(|filter, samples, _, stop| ald::fit(filter, samples, stop))
         }
         Kind::Krls | Kind::SwKrls => {
-            Some(|filter, samples, _, _| ridge::fit_window(filter, samples))
+            Some(|filter, samples, _, stop| ridge::fit_window(filter, samples, stop))
         }
         Kind::Qkrls => Some(|filter, samples, _, stop| ridge::fit_quantized(filter, samples, stop)),
         _ => None,

@@ -57,7 +57,11 @@ pub fn fit<T: Real>(
         add_symmetric(gram.as_mut(), 1.0, block, block);
         add_product(moments.as_mut(), 1.0, block, targets.as_ref());
     }
-    let solution = store_solution(gram, moments, &mut State::of(filter).system);
+    let solution = store_solution(
+        cholesky(gram.as_ref()),
+        moments,
+        &mut State::of(filter).system,
+    );
     convert(solution.col_as_slice(0), filter.dictionary.weights);
     Ok(())
 }

@@ -59,13 +59,12 @@ pub fn choose<T: Real>(
         let proposals: Vec<_> = (0..PROPOSALS.min(rows.len())).map(&mut propose).collect();
         let x: Vec<_> = proposals
             .iter()
-            .flat_map(|&(place, _)| samples.row(rows[place]))
-            .copied()
+            .map(|&(place, _)| samples.row(rows[place]))
             .collect();
         let arrivals = basis.offer(
             &mut dictionary,
             Samples {
-                x: &x,
+                x: &x.concat(),
                 y: &[],
                 ..samples
             },

@@ -5,40 +5,44 @@ use kafedge_core::algebra::Ridge;
 use kafedge_core::filters::{krls, qkrls};
 use kafedge_core::{Filter, Param, Real};
 
-use super::dense::{self, cholesky, convert};
+use super::dense::{self, cholesky, cholesky_until, convert};
 use super::kernels;
-use crate::adaptive::WORK_BETWEEN_POLLS;
+use crate::adaptive::{AdaptiveFilter, WORK_BETWEEN_POLLS};
 use crate::error::{FilterError, Stop, poll};
 use crate::samples::Samples;
 
-/// Only the last `budget` samples matter.
-pub fn fit_window<T: Real>(filter: &mut Filter<T>, samples: Samples<T>) -> Result<(), FilterError> {
+/// Only the last `budget` samples matter. A stop leaves the filter as it was.
+pub fn fit_window<T: Real>(
+    filter: &mut Filter<T>,
+    samples: Samples<T>,
+    stop: Stop,
+) -> Result<(), FilterError> {
     let (budget, held) = (filter.spec.budget(), filter.dictionary.size());
     let newest = samples.slice(samples.len().saturating_sub(budget)..samples.len());
     let kept = (held + newest.len()).saturating_sub(budget)..held;
 
-    let expansion = filter.dictionary.expansion();
-    let centers: Vec<_> = kept
-        .clone()
-        .flat_map(|index| expansion.center(index))
-        .collect();
-    for (index, center) in centers
-        .chunks(samples.width)
-        .chain(newest.rows())
-        .enumerate()
-    {
-        if index < held {
-            filter.dictionary.replace(index, center);
-        } else {
-            filter.dictionary.push(center);
-        }
+    let mut scratch = AdaptiveFilter::new(*filter.spec)?;
+    let mut window = scratch.view();
+    for index in kept.clone() {
+        window.dictionary.push(
+            &filter
+                .dictionary
+                .expansion()
+                .center(index)
+                .collect::<Vec<_>>(),
+        );
     }
-    let matrix = regularized_kernel(filter, |_| T::one());
+    for center in newest.rows() {
+        window.dictionary.push(center);
+    }
+    let factor = cholesky_until(regularized_kernel(&window, |_| T::one()).as_ref(), stop)?;
+
+    filter.dictionary.copy_centers(&window.dictionary);
     let krls::State { targets, mut ridge } = krls::State::of(filter);
     targets.copy_within(kept.clone(), 0);
-    targets[kept.len()..matrix.nrows()].copy_from_slice(newest.y);
-    let targets = dense::load_column(&targets[..matrix.nrows()]);
-    let solution = store_solution(matrix, targets, &mut ridge);
+    targets[kept.len()..factor.nrows()].copy_from_slice(newest.y);
+    let targets = dense::load_column(&targets[..factor.nrows()]);
+    let solution = store_solution(factor, targets, &mut ridge);
     convert(solution.col_as_slice(0), filter.dictionary.weights);
     Ok(())
 }
@@ -68,7 +72,7 @@ pub fn fit_quantized<T: Real>(
     } = qkrls::State::of(filter);
     (0..matrix.nrows()).for_each(|row| order[row] = T::from_count(row));
     let means = dense::load_column(&means[..matrix.nrows()]);
-    let solution = store_solution(matrix, means, &mut ridge);
+    let solution = store_solution(cholesky(matrix.as_ref()), means, &mut ridge);
     convert(solution.col_as_slice(0), filter.dictionary.weights);
     outcome
 }
@@ -83,13 +87,12 @@ fn regularized_kernel<T: Real>(filter: &Filter<T>, count: impl Fn(usize) -> T) -
     matrix
 }
 
-/// Solves a positive definite system, and leaves its factored form in `ridge`.
+/// Solves a factored system, and leaves it in `ridge`.
 pub fn store_solution<T: Real>(
-    matrix: Mat<f64>,
+    factor: Mat<f64>,
     mut right_side: Mat<f64>,
     ridge: &mut Ridge<T>,
 ) -> Mat<f64> {
-    let factor = cholesky(matrix.as_ref());
     dense::store_triangle(&factor, &mut ridge.factor);
     dense::solve(factor.as_ref(), right_side.as_mut());
     convert(right_side.col_as_slice(0), ridge.whitened);
