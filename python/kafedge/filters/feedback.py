@@ -38,8 +38,8 @@ class SFVLRKAF(FeedbackFilter):
     """Single feedback with normalised rates, which are 0 while the error is within `dead_zone`."""
 
     name = "sf-vlrkaf"
-    step_size: float = 0.2
+    step_size: float = 0.5
     feedback_step_size: float = 0.01
     coherence: float = 0.9
-    regularization: float = 0.1
+    regularization: float = 1.0
     dead_zone: float = 0.0

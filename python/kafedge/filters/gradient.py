@@ -31,7 +31,7 @@ class NORMA(KernelFilter):
 
     name = "norma"
     step_size: float = 0.2
-    regularization: float = 0.01
+    regularization: float = 0.001
 
 
 @with_parameters
@@ -42,9 +42,9 @@ class KNLMS(KernelFilter):
     """
 
     name = "knlms"
-    step_size: float = 0.2
+    step_size: float = 0.5
     coherence: float = 0.9
-    regularization: float = 0.1
+    regularization: float = 1.0
 
 
 @with_parameters
@@ -62,11 +62,11 @@ class KAPA(KernelFilter):
 class MKNLMS(KernelFilter):
     """KNLMS over several kernels at once. `coef_` has a column for each.
 
-    `bandwidths` of None means half, once and twice the `bandwidth`.
+    `bandwidths` of None means `bandwidth` times 1/√2, 1 and √2.
     """
 
     name = "mknlms"
-    step_size: float = 0.2
+    step_size: float = 0.5
     coherence: float = 0.97
-    regularization: float = 0.1
+    regularization: float = 1.0
     bandwidths: Sequence[float] | None = None

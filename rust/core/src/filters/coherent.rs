@@ -5,6 +5,9 @@ use crate::spec::Setting;
 
 pub(super) const THRESHOLD: Setting = Coherence.setting(0.9, UnitInterval);
 
+/// Under a wider kernel k is nearly constant, and a step along it learns little but the mean.
+pub(super) const WIDTH: f64 = 0.5;
+
 /// Makes `x` a centre of weight 0 if there is room and no centre is too like it.
 /// The kernel vector then gains κ(x, x).
 pub(super) fn admit<T: Real>(filter: &mut Filter<T>, x: &[T]) -> bool {

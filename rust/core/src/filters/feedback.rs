@@ -14,6 +14,7 @@ pub(super) const FAMILY: Definition = Definition {
     form: Form::Feedback,
     // One word for the step size's own use, then Dγ and Dω.
     state: |spec| 2 + spec.budget(),
+    width: coherent::WIDTH,
     distances: true,
     ..Definition::KERNEL
 };

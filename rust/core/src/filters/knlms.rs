@@ -7,10 +7,11 @@ use super::{coherent, prelude::*, step};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
-        StepSize.setting(0.2, Positive),
+        StepSize.setting(0.5, Positive),
         coherent::THRESHOLD,
-        Regularization.setting(0.1, NonNegative),
+        Regularization.setting(1.0, NonNegative),
     ],
+    width: coherent::WIDTH,
     distances: true,
     ..Definition::KERNEL
 };

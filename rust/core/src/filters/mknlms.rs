@@ -9,9 +9,9 @@ use super::{knlms, prelude::*};
 pub(super) const DEFINITION: Definition = Definition {
     form: Form::Multikernel,
     settings: &[
-        StepSize.setting(0.2, Positive),
+        StepSize.setting(0.5, Positive),
         Coherence.setting(0.97, UnitInterval),
-        Regularization.setting(0.1, NonNegative),
+        Regularization.setting(1.0, NonNegative),
     ],
     ..knlms::DEFINITION
 };

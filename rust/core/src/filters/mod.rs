@@ -38,6 +38,8 @@ pub(crate) struct Definition {
     pub form: Form,
     /// Its parameters, beyond those of the kernel and the budget.
     pub settings: &'static [Setting],
+    /// The automatic bandwidth, as a multiple of the root of the number of inputs.
+    pub width: f64,
     /// The words that it keeps besides centres and weights, and the words that it works in.
     pub state: fn(&Spec) -> usize,
     pub scratch: fn(&Spec) -> usize,
@@ -51,6 +53,7 @@ impl Definition {
     const KERNEL: Self = Self {
         form: Form::Kernel,
         settings: &[],
+        width: 1.0,
         state: |_| 0,
         scratch: |_| 0,
         distances: false,

@@ -8,7 +8,7 @@ use super::prelude::*;
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
         StepSize.setting(0.2, Positive),
-        Regularization.setting(0.01, NonNegative),
+        Regularization.setting(0.001, NonNegative),
     ],
     state: |_| 1,
     ..Definition::KERNEL

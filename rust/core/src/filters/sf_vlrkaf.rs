@@ -7,10 +7,10 @@ use super::{coherent, feedback, prelude::*, step};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
-        StepSize.setting(0.2, Positive),
+        StepSize.setting(0.5, Positive),
         FeedbackStepSize.setting(0.01, NonNegative),
         coherent::THRESHOLD,
-        Regularization.setting(0.1, NonNegative),
+        Regularization.setting(1.0, NonNegative),
         DeadZone.setting(0.0, NonNegative),
     ],
     ..feedback::FAMILY

@@ -3,6 +3,8 @@
 mod param;
 mod saved;
 
+use core::f64::consts::SQRT_2;
+
 use num_traits::Float;
 pub use param::{AUTOMATIC, Allowed, Param, Setting};
 pub use saved::Saved;
@@ -88,10 +90,10 @@ impl Spec {
         }
 
         // Standardised inputs lie about √(2·inputs) apart.
-        let bandwidth = spec.resolve(Param::Bandwidth, Float::sqrt(inputs as f32).into());
+        let bandwidth = spec.resolve(Param::Bandwidth, kind.definition().width * Float::sqrt(inputs as f64));
         spec.resolve(Param::Radius, bandwidth / 4.0);
         let bandwidths = match (spec.form(), bandwidths.len()) {
-            (Form::Multikernel, 0) => &[bandwidth / 2.0, bandwidth, bandwidth * 2.0][..],
+            (Form::Multikernel, 0) => &[bandwidth / SQRT_2, bandwidth, bandwidth * SQRT_2][..],
             (_, 0) => &[bandwidth],
             (Form::Multikernel, ..=MAX_BANDWIDTHS) => bandwidths,
             (_, count) => return Err(SpecError::Bandwidths(kind, count)),
