@@ -118,17 +118,9 @@ impl<T: Real> Triangle<'_, T> {
     ) -> [Rotation<T>; B] {
         let (&mut mut x, rest) = beside::<T, B>(x, first..self.size());
         let Panel { head, below } = self.panel::<B>(first);
-        let mut rotations = [Rotation {
-            cos: T::one(),
-            sin: T::zero(),
-        }; B];
+        let mut rotations = [Rotation::none(); B];
         for b in 0..B {
-            let length = (head[b][0] * head[b][0] + x[b] * x[b]).sqrt();
-            rotations[b] = Rotation {
-                cos: head[b][0] / length,
-                sin: x[b] / length,
-            };
-            head[b][0] = length;
+            rotations[b] = Rotation::absorbing(&mut head[b][0], x[b]);
             for i in b + 1..B {
                 rotations[b].apply(&mut head[b][i - b], &mut x[i]);
             }

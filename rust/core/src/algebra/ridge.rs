@@ -18,9 +18,9 @@ impl<'a, T: Real> Ridge<'a, T> {
         }
     }
 
-    /// The part of a sample's diagonal that is regularization, raised to what `T` can resolve.
+    /// The part of a sample's diagonal that is regularization, raised clear of rounding.
     pub fn penalty(regularization: T, self_kernel: T) -> T {
-        let penalty = regularization.max(T::RESOLUTION * self_kernel);
+        let penalty = regularization.max(T::RESOLUTION * T::of(0.125) * self_kernel);
         // An input of zeros under a linear kernel affects no prediction; any pivot serves.
         if penalty > T::min_positive_value() {
             penalty
@@ -51,6 +51,18 @@ impl<'a, T: Real> Ridge<'a, T> {
             rotation.apply(&mut whitened[j], &mut leaving)
         });
         whitened.copy_within(index + 1..len, index);
+    }
+
+    /// Halves both sides of the system, which leaves its solution as it is.
+    pub(crate) fn halve(&mut self) {
+        let root = T::of(core::f64::consts::FRAC_1_SQRT_2);
+        for j in 0..self.factor.size() {
+            self.whitened[j] *= root;
+            self.factor
+                .column(j)
+                .iter_mut()
+                .for_each(|entry| *entry *= root);
+        }
     }
 
     pub fn weights(&mut self, weights: &mut [T]) {

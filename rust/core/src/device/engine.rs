@@ -55,7 +55,9 @@ impl<'a> Engine<'a> {
 
     #[inline(never)]
     fn build(place: &mut Result<Self, Refusal>, model: &Model<'a>, memory: &'a mut [f32]) {
-        *place = Runtime::new(*model, memory).map(Self).map_err(Refusal::from);
+        *place = Runtime::new(*model, memory)
+            .map(Self)
+            .map_err(Refusal::from);
     }
 
     #[inline(never)]

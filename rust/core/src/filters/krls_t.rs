@@ -67,12 +67,9 @@ impl<'a, T: Real> State<'a, T> {
     ) -> T {
         self.factor.solve(0, [&mut *kernel]);
         self.covariance.symmetric_times(kernel, spread);
-        pivot(
-            dictionary.cpu,
-            kernel,
-            dictionary.expansion().self_kernel(x),
-            T::of(JITTER),
-        )
+        let self_kernel = dictionary.expansion().self_kernel(x);
+        let jitter = T::of(JITTER).max(T::RESOLUTION * self_kernel);
+        pivot(dictionary.cpu, kernel, self_kernel, jitter)
     }
 
     /// Marginalises a centre out. The rotations that restore L turn the basis with it.

@@ -4,10 +4,15 @@
 //! batch layer chooses centres from a whole data set. Started on a stream, the filter admits them
 //! by ALD, and earlier samples count as their projection on the centres of their time.
 //!
+//! Departure: `f32` cannot add one sample to many millions. So in both precisions, once it has
+//! learned 2²⁰ samples one by one, the weight of the past halves after every 2¹⁹ more.
+//!
 //! At the budget, the centres stay and the weights go on adapting.
 
 use super::prelude::*;
 use crate::algebra::{Ridge, Triangle, ridge_words, triangle_words};
+
+const LONGEST_MEMORY: usize = 1 << 20;
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
@@ -27,18 +32,19 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::KERNEL
 };
 
-/// A flag, the regression, and the factor of K that admission needs.
-fn layout(spec: &Spec) -> [usize; 3] {
+/// A flag, a count, the regression, and the factor of K that admission needs.
+fn layout(spec: &Spec) -> [usize; 4] {
     let admission = if spec.count(FixedCenters) == 0 {
         triangle_words(spec.budget())
     } else {
         0
     };
-    [1, ridge_words(spec.budget()), admission]
+    [1, 1, ridge_words(spec.budget()), admission]
 }
 
 pub struct State<'a, T> {
     centers_given: &'a mut T,
+    streamed: &'a mut T,
     /// The factor C of the left side, and C⁻¹Φᵀy.
     pub system: Ridge<'a, T>,
     /// The factor of K, while centres are still being admitted.
@@ -51,11 +57,12 @@ impl<'a, T: Real> State<'a, T> {
     }
 
     fn new(memory: &'a mut [T], spec: &Spec, dictionary: &Dictionary<T>) -> Self {
-        let [flag, system, admission] = carve(memory, layout(spec));
+        let [flag, count, system, admission] = carve(memory, layout(spec));
         let (budget, len, cpu) = (spec.budget(), dictionary.size(), dictionary.cpu);
         let admits = flag[0].is_zero() && len < budget && !admission.is_empty();
         Self {
             centers_given: &mut flag[0],
+            streamed: &mut count[0],
             system: Ridge::new(system, budget, len, cpu),
             admission: admits.then(|| Triangle::new(admission, budget, len, cpu)),
         }
@@ -70,6 +77,7 @@ impl<'a, T: Real> State<'a, T> {
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, mut y, .. }: Sample<T>) {
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let State {
+        streamed,
         mut system,
         admission,
         ..
@@ -102,6 +110,11 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, mut y, .. }: Sa
             system.whitened[len] = T::zero();
             kernel[dictionary.push(x)] = self_kernel;
         }
+    }
+    *streamed += T::one();
+    if streamed.to_count() > LONGEST_MEMORY {
+        *streamed = T::from_count(LONGEST_MEMORY / 2);
+        system.halve();
     }
     let whitened = &mut *system.whitened;
     system.factor.absorb(0, kernel, |j, rotation| {

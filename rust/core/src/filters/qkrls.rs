@@ -10,6 +10,9 @@ use super::{prelude::*, qklms};
 use crate::algebra::{Ridge, ridge_words};
 use crate::expansion::Trace;
 
+/// Beyond this, λ/n would vanish and `f32` could not move the mean. The mean then forgets slowly.
+const LARGEST_COUNT: usize = 1 << 14;
+
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
         Regularization.setting(0.1, NonNegative),
@@ -60,7 +63,7 @@ pub fn count_only<T: Real>(filter: &mut Filter<T>, x: &[T], y: T) {
 fn count<T: Real>(filter: &mut Filter<T>, x: &[T], y: T) -> usize {
     let index = qklms::quantize(filter, x);
     let State { counts, means, .. } = State::of(filter);
-    counts[index] += T::one();
+    counts[index] = (counts[index] + T::one()).min(T::from_count(LARGEST_COUNT));
     means[index] += (y - means[index]) / counts[index];
     index
 }

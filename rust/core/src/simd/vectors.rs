@@ -14,19 +14,42 @@ pub(crate) struct Vectors<T, S> {
     number: PhantomData<T>,
 }
 
-/// A Givens rotation.
+/// A Givens rotation, applied as a correction to each value.
+///
+/// After many samples the angles are tiny, and a cosine would round to 1 the same way every time.
 #[derive(Clone, Copy)]
 pub(crate) struct Rotation<T> {
-    pub cos: T,
-    pub sin: T,
+    sin: T,
+    /// tan(θ/2), which is (1 − cos θ) / sin θ.
+    half_tan: T,
 }
 
 impl<T: Real> Rotation<T> {
     #[inline(always)]
+    pub fn none() -> Self {
+        Self {
+            sin: T::zero(),
+            half_tan: T::zero(),
+        }
+    }
+
+    /// Turns all of `absorbed` into `kept`, which is positive.
+    #[inline(always)]
+    pub fn absorbing(kept: &mut T, absorbed: T) -> Self {
+        let length = (*kept * *kept + absorbed * absorbed).sqrt();
+        let half_tan = absorbed / (length + *kept);
+        *kept += half_tan * absorbed;
+        Self {
+            sin: absorbed / length,
+            half_tan,
+        }
+    }
+
+    #[inline(always)]
     pub fn apply(self, kept: &mut T, absorbed: &mut T) {
         (*kept, *absorbed) = (
-            self.cos * *kept + self.sin * *absorbed,
-            self.cos * *absorbed - self.sin * *kept,
+            *kept + self.sin * (*absorbed - self.half_tan * *kept),
+            *absorbed - self.sin * (*kept + self.half_tan * *absorbed),
         );
     }
 }
@@ -208,10 +231,15 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             for (i, slot) in v.view_mut(&mut x[range]).iter_mut().enumerate() {
                 let mut x = *slot;
                 for b in 0..B {
-                    let (cos, sin) = (v.splat(rotations[b].cos), v.splat(rotations[b].sin));
+                    let (sin, half_tan) =
+                        (v.splat(rotations[b].sin), v.splat(rotations[b].half_tan));
                     let kept = columns[b][i];
-                    columns[b][i] = T::times_plus(v.simd, sin, x, T::times(v.simd, cos, kept));
-                    x = T::less_product(v.simd, sin, kept, T::times(v.simd, cos, x));
+                    let (gained, lost) = (
+                        T::less_product(v.simd, half_tan, kept, x),
+                        T::times_plus(v.simd, half_tan, x, kept),
+                    );
+                    columns[b][i] = T::times_plus(v.simd, sin, gained, kept);
+                    x = T::less_product(v.simd, sin, lost, x);
                 }
                 *slot = x;
             }

@@ -90,7 +90,10 @@ impl Spec {
         }
 
         // Standardised inputs lie about √(2·inputs) apart.
-        let bandwidth = spec.resolve(Param::Bandwidth, kind.definition().width * Float::sqrt(inputs as f64));
+        let bandwidth = spec.resolve(
+            Param::Bandwidth,
+            kind.definition().width * Float::sqrt(inputs as f64),
+        );
         spec.resolve(Param::Radius, bandwidth / 4.0);
         let bandwidths = match (spec.form(), bandwidths.len()) {
             (Form::Multikernel, 0) => &[bandwidth / SQRT_2, bandwidth, bandwidth * SQRT_2][..],
