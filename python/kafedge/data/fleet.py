@@ -110,7 +110,7 @@ class Fleet:
                     "If they were new then, use --age-from first-reading"
                 )
         else:
-            origin = "each unit's first reading, so every history must begin with a new unit"
+            origin = "each unit's first reading, so training histories should begin with new units"
         counted = f"Age counts {columns.time_unit}" if columns.time_unit else "Age counts"
         return [
             f"Units come from {unit}, and time from column {quoted(columns.time)}.",
