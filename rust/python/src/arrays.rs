@@ -27,18 +27,20 @@ pub fn array<'py, T: Element, D: Dimension>(
 
 /// One sample's inputs, from an array or any other sequence of numbers.
 pub fn sample<T: Real + Element>(object: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
-    fn copy<From: Real + Element, To: Real>(object: &Bound<'_, PyAny>) -> Option<Vec<To>> {
+    fn copy<From: Real + Element, To: Real>(
+        object: &Bound<'_, PyAny>,
+    ) -> Option<PyResult<Vec<To>>> {
         // `to_vec` skips NumPy's borrow tracking, which would cost more than the filter does.
         let values = object.cast::<PyArray1<From>>().ok()?.to_vec().ok()?;
         Some(
             values
                 .into_iter()
-                .map(|value| To::of(value.wide()))
+                .map(|value| narrow("x", value.wide()))
                 .collect(),
         )
     }
     if let Some(values) = copy::<f64, T>(object).or_else(|| copy::<f32, T>(object)) {
-        return Ok(values);
+        return values;
     }
     let refuse = || {
         PyValueError::new_err(format!(
@@ -49,19 +51,30 @@ pub fn sample<T: Real + Element>(object: &Bound<'_, PyAny>) -> PyResult<Vec<T>> 
     if object.is_instance_of::<PyDict>() || object.is_instance_of::<PySet>() {
         return Err(refuse());
     }
-    object
-        .try_iter()
-        .map_err(|_| refuse())?
-        .map(|item| number("x", &item?).map_err(|_| refuse()))
+    let items = object.try_iter().map_err(|_| refuse())?;
+    items
+        .map(|item| narrow("x", real(&item?).ok_or_else(refuse)?))
         .collect()
 }
 
-pub fn number<T: Real>(name: &str, object: &Bound<'_, PyAny>) -> PyResult<T> {
-    let value = object
+pub fn target<T: Real>(object: &Bound<'_, PyAny>) -> PyResult<T> {
+    let refuse = || PyValueError::new_err(format!("y must be a real number, not {object:?}"));
+    narrow("y", real(object).ok_or_else(refuse)?)
+}
+
+fn real(object: &Bound<'_, PyAny>) -> Option<f64> {
+    object
         .extract()
         .ok()
-        .filter(|_| !object.is_instance_of::<PyComplex>());
-    value.map(T::of).ok_or_else(|| {
-        PyValueError::new_err(format!("{name} must be a real number, not {object:?}"))
-    })
+        .filter(|_| !object.is_instance_of::<PyComplex>())
+}
+
+/// Refuses a value here if rounding would turn it into an infinity that the user never gave.
+fn narrow<T: Real>(name: &str, value: f64) -> PyResult<T> {
+    match T::of(value) {
+        rounded if rounded.is_infinite() && value.is_finite() => Err(PyValueError::new_err(
+            format!("{name} holds {value:e}, which is too large for float32"),
+        )),
+        rounded => Ok(rounded),
+    }
 }

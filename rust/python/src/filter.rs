@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyMapping};
 
-use crate::arrays::{array, number, sample};
+use crate::arrays::{array, sample, target};
 use crate::error::raise;
 use crate::interrupt::interruptible;
 use crate::params;
@@ -178,7 +178,7 @@ impl Filter {
 
     fn learn_one(&self, x: &Object<'_>, y: &Object<'_>) -> PyResult<f64> {
         typed!(self, x.py(), |filter| filter
-            .learn_one(&sample(x)?, number("y", y)?)
+            .learn_one(&sample(x)?, target(y)?)
             .map(Real::wide))
         .map_err(raise)
     }
