@@ -59,7 +59,7 @@ class Calibration:
     def intervals(self, cap: float, units: int) -> Floats:
         """The distances down and up to the bounds, by table and level."""
         # A unit's errors go together, so few units say little about the tails.
-        tail = max(0.05 - 0.4 / units, 0.005)
+        tail = max(0.05 - 0.25 / units, 0.005)
         levels = np.arange(self.knots)
         counts = _BORROWED ** np.abs(levels[:, None] - levels) @ self.counts
         intervals = np.full((_TABLES, self.knots, 2), cap)

@@ -24,10 +24,12 @@ def find_conditions(histories: Histories) -> list[int]:
     scaled = fit_scaling(histories, switching, columns)[1]
     wearing = wears(scaled, histories, _GROWTH)
     if switching:
-        # Sensors part the regimes too, but are better kept as sensors.
+        # Sensors part the regimes too, but are better kept as sensors. They serve only if
+        # nothing else does, and not for a rare cluster, which is more likely bad data.
         steady = [column for column in columns if not wearing[column]]
         steady_groups, steady = regimes.split(values, progress, steady)
-        if len(steady_groups) >= len(groups):
+        glitches = min(map(len, groups)) < 0.05 * sum(map(len, groups))
+        if glitches or len(steady_groups) >= len(groups):
             switching = steady
             scaled = fit_scaling(histories, switching, columns)[1]
             wearing = wears(scaled, histories, _GROWTH)

@@ -13,8 +13,9 @@ from kafedge.rul.timescale import Timescale
 
 FAR_WEIGHT = 0.3
 """Of rows well beyond the cap, which are many and all teach the same thing."""
-RUN_ON_WEIGHT = 0.1
-WORN_WEIGHT = 0.1
+RUN_ON_WEIGHT = 0.5
+WORN_WEIGHT = 1.0
+OVERDUE = 40
 _RUN_ON_READINGS = 24
 _LATE_STARTS = 12
 """How often each unit is told again from mid-life, as far as `_LATE_ROWS` allows."""
@@ -123,5 +124,6 @@ def _worn(rows: Examples, timescale: Timescale, rng: np.random.Generator) -> Exa
     factor = np.exp(rng.uniform(np.log(1.1), np.log(3.5), (len(worn), 1, 1)))
     tracks = worn.tracks.copy()
     tracks[:, CLOCK:] = (healthy + factor * (means - healthy)).reshape(tracks[:, CLOCK:].shape)
-    weight = np.where(worn.real, WORN_WEIGHT * 10, WORN_WEIGHT * 10) * worn.weight
-    return replace(worn, tracks=tracks, real=np.zeros(len(worn), bool), weight=weight)
+    life = worn.life - OVERDUE * timescale.tick * np.log(factor.ravel())
+    weight, real = WORN_WEIGHT * worn.weight, np.zeros(len(worn), bool)
+    return replace(worn, tracks=tracks, life=life, real=real, weight=weight)

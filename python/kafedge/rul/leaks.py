@@ -8,7 +8,7 @@ from kafedge.rul.histories import Histories
 
 _EXACT = 3e-4
 """A column is a function of something that leaves less than this share of its variance."""
-_SUSPECT = 0.02
+_SUSPECT = 0.005
 
 
 def find_leaks(histories: Histories) -> tuple[dict[int, str], list[int]]:

@@ -1,7 +1,7 @@
 """Teaches a filter, whichever it is, from examples."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from kafedge.runtime import Grid
 
 ROWS = 16_000
 LATE_ROWS = 10_000
-LATE_SHARE = 0.35
+LATE_SHARE = 0.42
 """Of the centres, for units that joined late."""
-WORN_SHARE = 0.02
+FLOOR = 0.1
+WORN_SHARE = 0.06
 _APART = 3.0
 """In bandwidths: how far to each side the two groups of units lie on the last feature."""
 
@@ -42,10 +43,9 @@ class Learner:
         projections, width = None, rows.tracks.shape[1]
         if settings.tracks_history:
             parts = [fit_projection(rows, late, cap, plan.width, rng) for late in (False, True)]
-            projections = _side_by_side(parts, settings)
+            projections = _side_by_side(parts, settings, plan)
             width = projections.shape[1]
-        params = settings.params_for(width) | ({"budget": plan.budget} if plan.budget else {})
-        filter_ = _native.Filter(settings.filter, width, settings.dtype, params)
+        filter_ = _native.Filter(settings.filter, width, settings.dtype, plan.params(settings, width))
         learner = cls(settings, cap, filter_, projections)
         return learner._on_grid(rows, rng) if settings.trains_on_grid else learner
 
@@ -88,7 +88,7 @@ class Learner:
         return self.gain * outputs(self.filter, x, _starts(rows.history))
 
     def _targets(self, rows: Examples) -> Floats:
-        return (rows.life.clip(0, self.cap) / self.gain).astype(self.filter.dtype)
+        return (rows.life.clip(-FLOOR * self.cap, self.cap) / self.gain).astype(self.filter.dtype)
 
     def _on_grid(self, rows: Examples, rng: np.random.Generator) -> Self:
         """Chooses the centres and rounds them, so that the weights suit the centres that ship."""
@@ -120,13 +120,14 @@ def _starts(history: Indexes) -> Indexes:
     return np.flatnonzero(np.diff(history, prepend=-1, append=-1))
 
 
-def _side_by_side(parts: list[Floats], settings: Settings) -> Floats:
+def _side_by_side(parts: list[Floats], settings: Settings, plan: Plan) -> Floats:
     """Lays out two projections so that one filter learns a separate function for each."""
     width, columns = parts[0].shape
     constant = np.eye(1, columns)
     if settings.is_gaussian:
-        params: dict[str, Any] = settings.filter_params | settings.params_for(width + 1)
-        widest = max(params.get("bandwidths") or [params.get("bandwidth") or np.sqrt(width + 1)])
+        params = plan.params(settings, width + 1)
+        params = _native.Filter(settings.filter, width + 1, settings.dtype, params).params
+        widest = max(params.get("bandwidths") or [params["bandwidth"]])
         sides = (-_APART * widest * constant, _APART * widest * constant)
         return np.stack([np.vstack(pair) for pair in zip(parts, sides, strict=True)])
     # Other kernels reach everywhere, so each group gets inputs of its own, and an intercept.

@@ -34,7 +34,7 @@ class Life:
     """From sensors to health directions, a row a sensor. No columns if there is no tracker."""
     loadings: Floats
     projections: Floats | None = None
-    """Two matrices whose first column is a constant. None shows the clock and tracks as they are."""
+    """Two matrices whose first column is a constant. None shows clock and tracks as they are."""
     intervals: Floats | None = None
     gain: float = 1.0
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from kafedge import _native
 from kafedge.rul.arrays import Floats
-from kafedge.rul.settings import BANDWIDTH, REGULARIZATION
 
+BANDWIDTH = 0.9
+REGULARIZATION = 0.5
 CENTERS = 128
 ROWS = 5000
 CANDIDATES = 2000

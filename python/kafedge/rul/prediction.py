@@ -1,6 +1,7 @@
 """Runs a trained model over a fleet."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -23,7 +24,7 @@ def predict(model: Trained, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
     readings, starts = fleet.matrix(model.selection.inputs, np.float32), fleet.starts
     run, parts = _runner(model), []
     cuts = np.unique(np.searchsorted(starts, [*range(0, fleet.n_rows, _CHUNK_ROWS), fleet.n_rows]))
-    for first, end in zip(cuts[:-1], cuts[1:], strict=True):
+    for first, end in pairwise(cuts):
         rows, within = slice(starts[first], starts[end]), starts[first : end + 1] - starts[first]
         answers = run(within, fleet.age[rows].astype(np.float32), readings[rows])
         parts.append([column if all_readings else column[within[1:] - 1] for column in answers])

@@ -11,7 +11,7 @@ from kafedge.rul.pilot import Pilot
 ROUNDS = 2
 AGE_WEIGHT = 6.0
 SEEN_WEIGHT = 2.0
-TREND_WEIGHT = 1.0
+TREND_WEIGHT = 2.0
 POWER = 0.25
 
 

@@ -71,7 +71,7 @@ def split(values: Floats, progress: Floats, by: list[int]) -> tuple[list[Indexes
 
 
 def _best_cut(values: Floats, progress: Floats, by: list[int]) -> tuple[int, float] | None:
-    """The widest gap that shifts another column, and does not just part young from old."""
+    """The gap that shifts the other columns most, and does not just part young from old."""
     cuts = []
     for column in by:
         ordered = np.sort(values[~np.isnan(values[:, column]), column])
@@ -80,20 +80,20 @@ def _best_cut(values: Floats, progress: Floats, by: list[int]) -> tuple[int, flo
         if len(inner) > 1 and inner[-1] > inner[0]:
             gaps = np.diff(inner)
             at = gaps.argmax()
-            cuts.append((gaps[at] / (inner[-1] - inner[0]), column, inner[at] + gaps[at] / 2))
-    cuts = [cut for cut in cuts if cut[0] >= _LEAST_GAP]
+            if gaps[at] >= _LEAST_GAP * (inner[-1] - inner[0]):
+                cuts.append((column, float(inner[at] + gaps[at] / 2)))
     if not cuts:
         return None
 
     tamed = values.clip(*arrays.quantiles(values, 0.005, 0.995))
-    variance = arrays.variance(tamed)
-    for _, column, threshold in sorted(cuts, reverse=True):
+    variance, scores = arrays.variance(tamed), {}
+    for column, threshold in cuts:
         above, below = values[:, column] > threshold, values[:, column] <= threshold
         shift = arrays.mean(tamed[above]) - arrays.mean(tamed[below])
         explained = arrays.ratio(above.mean() * below.mean() * shift**2, variance)
-        explained[column] = 0
+        total, explained[column] = explained.sum(), 0
         by_age = abs(progress[above].mean() - progress[below].mean())
         chance = 1 / np.sqrt(min(above.sum(), below.sum()))
         if explained.max() > _LEAST_SHIFT and by_age < 0.1 + chance:
-            return column, float(threshold)
-    return None
+            scores[column, threshold] = round(total, 6)
+    return max(scores, key=scores.__getitem__, default=None)

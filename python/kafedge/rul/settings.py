@@ -1,6 +1,5 @@
 """What the user chooses about a model."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,7 +44,8 @@ class Settings:
             raise ValueError(f"seed must not be negative, but is {self.seed}")
         # Starting a filter checks its name and parameters before any data is read.
         name = _native.Filter(self.filter, 1, self.dtype, self.params).name
-        plain = {key: np.asarray(value).tolist() for key, value in self.params.items()}
+        given = {key: value for key, value in self.params.items() if value is not None}
+        plain = {key: np.asarray(value).tolist() for key, value in given.items()}
         object.__setattr__(self, "filter", name)
         object.__setattr__(self, "params", plain)
         object.__setattr__(self, "keep", tuple(self.keep))
@@ -71,14 +71,3 @@ class Settings:
     def trains_on_grid(self) -> bool:
         """Whether this is the default model, whose centres are rounded before it learns."""
         return self.filter == DEFAULT_FILTER and self.is_gaussian and self.tracks_history
-
-    def params_for(self, n_features: int) -> dict[str, Any]:
-        """The parameters to start the filter with."""
-        tuned = {"bandwidth": BANDWIDTH * math.sqrt(n_features), "regularization": REGULARIZATION}
-        given = {name: value for name, value in self.params.items() if value is not None}
-        return {**(tuned if self.trains_on_grid else {}), **given}
-
-
-BANDWIDTH = 0.7
-"""Of the default model, as a share of the root of its features' total variance."""
-REGULARIZATION = 0.05

@@ -1,7 +1,9 @@
-"""Shares out a device model's bytes between the tracker, the projection and the centres."""
+"""Suits the shape of a model to the size of the fleet, and to the bytes it may take."""
 
+import math
 from bisect import bisect_right
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,10 @@ from kafedge.rul.settings import Settings
 from kafedge.runtime import Frontend, Grid, KernelSum, build_sum
 
 CENTERS = 320
+BANDWIDTH = 0.7
+"""Of the default model, as a share of the root of its features' total variance."""
+REGULARIZATION = 0.05
+_ENOUGH_UNITS = 70
 _MOST_CENTERS = 640
 _FEWEST_CENTERS = 12
 
@@ -23,23 +29,34 @@ class Plan:
     """Levels in each interval table."""
     budget: int | None = None
     """Centres, unless the filter's own setting holds."""
+    caution: float = 1.0
+    """How much smoother than usual the model must be, as it has few units to learn from."""
+
+    def params(self, settings: Settings, n_features: int) -> dict[str, Any]:
+        """What to start the filter with."""
+        tuned = {
+            "bandwidth": BANDWIDTH * self.caution**0.25 * math.sqrt(n_features),
+            "regularization": REGULARIZATION * self.caution,
+        }
+        budget = {"budget": self.budget} if self.budget else {}
+        return {**(tuned if settings.trains_on_grid else {}), **settings.params, **budget}
 
 
 _PLANS = ((Plan(4, 7, 11), 200), (Plan(3, 5, 6), 72), (Plan(2, 3, 4), _FEWEST_CENTERS))
 """From rich to lean, each with the fewest centres at which it beats the next."""
 
 
-def choose_plan(life: Life, frontend: Frontend, settings: Settings) -> Plan:
+def choose_plan(life: Life, frontend: Frontend, settings: Settings, failed_units: int) -> Plan:
     """The best plan whose export takes at most `settings.max_bytes`."""
     budget, limit = settings.params.get("budget"), settings.max_bytes
     if limit is None:
         default = CENTERS if settings.trains_on_grid else None
-        return replace(_suited(_PLANS[0][0], life), budget=budget or default)
+        return replace(_suited(_PLANS[0][0], life, failed_units), budget=budget or default)
 
     most = budget or (_MOST_CENTERS if settings.trains_on_grid else None)
     most = most or settings.filter_params.get("budget", 1)
     for plan, fewest in _PLANS:
-        plan = _suited(plan, life)
+        plan = _suited(plan, life, failed_units)
         counts = range(min(fewest, most), most + 1)
         fitting = bisect_right(
             counts, limit, key=lambda n: _size(plan, n, life, frontend, settings)
@@ -51,9 +68,14 @@ def choose_plan(life: Life, frontend: Frontend, settings: Settings) -> Plan:
     raise ValueError(f"no model fits in {limit} bytes: the least is {least} bytes")
 
 
-def _suited(plan: Plan, life: Life) -> Plan:
-    directions = min(plan.directions, life.directions)
-    return replace(plan, directions=directions, width=min(plan.width, 1 + MEANS * directions))
+def _suited(plan: Plan, life: Life, failed_units: int) -> Plan:
+    directions = min(plan.directions, life.directions, 2 + failed_units // 20)
+    return replace(
+        plan,
+        directions=directions,
+        width=min(plan.width, 1 + MEANS * directions),
+        caution=max(_ENOUGH_UNITS / failed_units, 1),
+    )
 
 
 def _size(plan: Plan, centers: int, life: Life, frontend: Frontend, settings: Settings) -> int:

@@ -49,7 +49,7 @@ def train(
     histories = histories.columns([names.index(name) for name in selection.inputs])
     metadata = {"inputs": selection.inputs, "columns": fleet.columns.to_json(), "cap": cap}
     frontend = Frontend(None, metadata, _test_rows(histories))
-    plan = choose_plan(life, frontend, settings)
+    plan = choose_plan(life, frontend, settings, failed)
     life = life.narrowed(plan.directions)
     tracker = life.to_bytes()
 
