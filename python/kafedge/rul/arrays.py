@@ -1,5 +1,6 @@
 """Array types, and statistics that skip missing values."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,15 @@ Singles = NDArray[np.float32]
 Indexes = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Flags = NDArray[np.uint32]
+
+LARGEST = float(np.finfo(np.float32).max)
+
+
+def singles(values: Floats, offsets: Sequence[float] | None = None) -> Singles:
+    """The values less their column's offset, in single precision and C order."""
+    if offsets is not None:
+        values = (values - offsets).clip(-LARGEST, LARGEST)
+    return np.ascontiguousarray(values, np.float32)
 
 
 def ratio(top: Floats, bottom: Floats | Indexes) -> Floats:
@@ -61,3 +71,8 @@ def within_units(values: Floats, starts: Indexes) -> Floats:
 def spread(count: int, most: int) -> Indexes:
     """Up to `most` evenly spaced indexes below `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def runs(ids: Indexes) -> Indexes:
+    """Where each run of equal ids starts, and where the last ends."""
+    return np.flatnonzero(np.diff(ids, prepend=-1, append=-1))

@@ -1,13 +1,17 @@
 """Intervals from the errors on held-out units, kept as a histogram so that they can be updated."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from kafedge.rul.arrays import Floats
-from kafedge.rul.examples import Examples
 from kafedge.rul.status import JOINED_LATE, SHORT_HISTORY
+
+if TYPE_CHECKING:
+    from kafedge.rul.examples import Examples
 
 _TABLES = (SHORT_HISTORY | JOINED_LATE) + 1
 _BINS = 200

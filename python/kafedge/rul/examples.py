@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from kafedge.rul import arrays
 from kafedge.rul.arrays import Flags, Floats, Indexes, Mask, Singles
 from kafedge.rul.histories import Histories
 from kafedge.rul.life import CLOCK, MEANS, observe
@@ -14,8 +15,13 @@ from kafedge.rul.timescale import Timescale
 FAR_WEIGHT = 0.3
 """Of rows well beyond the cap, which are many and all teach the same thing."""
 RUN_ON_WEIGHT = 0.5
-WORN_WEIGHT = 1.0
-OVERDUE = 40
+"""Of each reading after failure."""
+UNNOTICED_WEIGHT = 0.3
+"""Of late starts that look new. They teach that a steep trend means wear at any age."""
+_OVERDUE = 40
+"""Ticks of life below zero for each e-fold of wear beyond failure."""
+_ENDED = 5
+"""Ticks of life within which a reading shows the state at failure."""
 _RUN_ON_READINGS = 24
 _LATE_STARTS = 12
 """How often each unit is told again from mid-life, as far as `_LATE_ROWS` allows."""
@@ -80,50 +86,52 @@ def augmented(
 
     `section` must show the tracks as they are.
     """
-    cap, tick = timescale.cap, timescale.tick
-    ended = histories.failed & (histories.life[histories.last] <= 5 * tick)
-    spacing = max(4 * tick, timescale.step)
-    longer = histories.run_on(ended, _RUN_ON_READINGS, spacing)
-    ends = histories.age[histories.last]
+    tick = timescale.tick
+    ended = histories.failed & (histories.life[histories.last] <= _ENDED * tick)
+    longer = histories.run_on(ended, _RUN_ON_READINGS, max(4 * tick, timescale.step))
 
-    def examples(told: Histories, fading: bool) -> Examples:
-        labelled, owner = np.isfinite(told.life), told.owner
-        real = (told.age <= ends[np.searchsorted(histories.unit, told.unit)][owner])[labelled]
+    def weighted(told: Histories) -> Examples:
         rows = observed(section, told, timescale)
-        weight = rows.weight * np.where(rows.life > 1.2 * cap, FAR_WEIGHT, 1)
-        weight = np.where(real, weight, RUN_ON_WEIGHT)
-        if fading:
-            # The first readings after joining are the hardest, and what the model is there for.
-            seen = (told.age - told.age[told.first][owner])[labelled]
-            weight *= (0.1 + np.exp(-seen / (60 * tick))) * 4 * len(histories) / len(told)
-        return replace(rows, real=real, weight=weight)
+        real = ~ended[rows.unit] | (rows.life >= histories.life[histories.last][rows.unit])
+        weight = rows.weight * np.where(rows.life > 1.2 * timescale.cap, FAR_WEIGHT, 1)
+        return replace(rows, real=real, weight=np.where(real, weight, RUN_ON_WEIGHT))
 
-    rows = examples(longer, fading=False)
-    joinable = np.flatnonzero(
-        (longer.age > timescale.late_age) & (longer.age <= ends[longer.owner])
-    )
-    if len(joinable):
-        count = min(
-            _LATE_STARTS * len(longer), 2 * _LATE_ROWS * len(longer) // len(longer.age) + 20
-        )
-        places = (np.arange(count) + rng.random(count)) * len(joinable) / count
-        late = examples(longer.tails(joinable[places.astype(int)]), fading=True)
-        rows = Examples.join(rows, replace(late, history=late.history + len(longer)))
+    rows = weighted(longer)
+    if len(retold := from_mid_life(longer, timescale, rng)):
+        late = weighted(retold)
+        # The first readings after joining are the hardest, and what the model is there for.
+        seen = (retold.age - retold.age[retold.first][retold.owner])[np.isfinite(retold.life)]
+        share = (0.1 + np.exp(-seen / (60 * tick))) * 4 * len(histories) / len(retold)
+        weight = late.weight * share * np.where(late.late, 1, UNNOTICED_WEIGHT)
+        rows = Examples.join(rows, replace(late, weight=weight, history=late.history + len(longer)))
     return Examples.join(rows, _worn(rows, timescale, rng))
+
+
+def from_mid_life(
+    histories: Histories, timescale: Timescale, rng: np.random.Generator
+) -> Histories:
+    """The histories as they would be had they first been seen at random later ages."""
+    joinable = np.flatnonzero((histories.age > timescale.late_age) & ~(histories.life < 0))
+    room = 2 * _LATE_ROWS * len(histories) // len(histories.age) + 20
+    count = min(_LATE_STARTS * len(histories), room, len(joinable))
+    places = (np.arange(count) + rng.random(count)) * len(joinable) / max(count, 1)
+    tails = histories.tails(joinable[places.astype(int)])
+    if timescale.knows_age:
+        return tails
+    return replace(tails, age=tails.age - tails.age[tails.first][tails.owner])
 
 
 def _worn(rows: Examples, timescale: Timescale, rng: np.random.Generator) -> Examples:
     """Rows at or past failure, with up to 3.5 times their wear. The tracker is linear."""
-    worn = rows[rows.exact & (rows.life <= 5 * timescale.tick)]
+    worn = rows[rows.exact & (rows.life <= _ENDED * timescale.tick)]
     means = worn.tracks[:, CLOCK:].reshape(
         len(worn), (rows.tracks.shape[1] - CLOCK) // MEANS, MEANS
     )
     baselines = rows.tracks[:, CLOCK + MEANS - 1 :: MEANS]
-    usual = baselines.mean(axis=0, where=~rows.late[:, None])
+    usual = arrays.mean(baselines[~rows.late])
     healthy = np.where(worn.late[:, None], usual, means[:, :, -1])[:, :, None]
     factor = np.exp(rng.uniform(np.log(1.1), np.log(3.5), (len(worn), 1, 1)))
     tracks = worn.tracks.copy()
     tracks[:, CLOCK:] = (healthy + factor * (means - healthy)).reshape(tracks[:, CLOCK:].shape)
-    life = worn.life - OVERDUE * timescale.tick * np.log(factor.ravel())
-    weight, real = WORN_WEIGHT * worn.weight, np.zeros(len(worn), bool)
-    return replace(worn, tracks=tracks, life=life, real=real, weight=weight)
+    life = worn.life - _OVERDUE * timescale.tick * np.log(factor.ravel())
+    return replace(worn, tracks=tracks, life=life, real=np.zeros(len(worn), bool))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from kafedge.data import Fleet
-from kafedge.rul.arrays import Floats, Indexes, Mask, Singles, spread
+from kafedge.rul.arrays import LARGEST, Floats, Indexes, Mask, Singles, singles, spread
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Histories:
     """For each history: whether `life` is exact. Otherwise it is the least that was left."""
     age: Singles
     life: Floats
-    readings: Singles
+    readings: Floats
 
     @classmethod
     def of(cls, fleet: Fleet, names: Sequence[str]) -> Self:
@@ -33,7 +33,8 @@ class Histories:
             labelled = np.logical_or.reduceat(np.isfinite(life), fleet.starts[:-1])
             failed = failed & labelled
             life = np.where(labelled[fleet.unit_index], life, fleet.time_to_last)
-        readings = fleet.matrix(names, np.float32)
+        readings = fleet.matrix(names)
+        readings.clip(-LARGEST, LARGEST, out=readings)
         age = fleet.age.astype(np.float32)
         return cls(fleet.starts, np.arange(fleet.n_units), failed, age, life, readings)
 
@@ -70,6 +71,10 @@ class Histories:
 
     def columns(self, which: Sequence[int]) -> Self:
         return replace(self, readings=np.take(self.readings, which, axis=1))
+
+    def less(self, offsets: Sequence[float] | None) -> Self:
+        """With these subtracted from the readings, which end in single precision."""
+        return replace(self, readings=singles(self.readings, offsets))
 
     def take(self, which: Indexes) -> Self:
         return self.tails(self.first[which])

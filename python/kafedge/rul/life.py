@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from kafedge import _native
-from kafedge.rul.arrays import Flags, Floats, Singles
+from kafedge.rul.arrays import Flags, Floats, Singles, singles
 from kafedge.rul.histories import Histories
 from kafedge.rul.scaling import Scaling
 from kafedge.rul.timescale import Timescale
@@ -36,6 +36,8 @@ class Life:
     projections: Floats | None = None
     """Two matrices whose first column is a constant. None shows clock and tracks as they are."""
     intervals: Floats | None = None
+    lateness: Floats | None = None
+    """A row like the projections', positive if a unit's first readings look worn."""
     gain: float = 1.0
 
     @property
@@ -46,14 +48,17 @@ class Life:
         kept = slice(directions)
         return replace(self, weights=self.weights[:, kept], loadings=self.loadings[:, kept])
 
+    def centred(self) -> Self:
+        """For readings from which the means have been subtracted already."""
+        return replace(self, scaling=replace(self.scaling, means=0 * self.scaling.means))
+
     def to_bytes(self) -> bytes:
         time, scaling, regimes = self.timescale, self.scaling, self.scaling.regimes
         sensors = len(self.limits)
-        projections = self.projections
+        projections, width = self.projections, CLOCK + MEANS * self.directions
         if not self.directions:
             projections = np.zeros((0, sensors, 0))
         elif projections is None:
-            width = CLOCK + MEANS * self.directions
             projections = np.stack([np.eye(width, width + 1, 1)] * 2)
         intervals = np.zeros((4, 2, 2)) if self.intervals is None else self.intervals
         header = _HEADER.pack(
@@ -72,7 +77,7 @@ class Life:
             time.origin,
             time.late_age if self.directions else UNLIMITED,
             time.short_history if self.directions else 0,
-            time.baseline if self.directions else time.step / UNLIMITED**0.2,
+            time.baseline if self.directions else time.step / 1e6,
             *time.lags,
             time.half_age,
             regimes.reach,
@@ -83,6 +88,9 @@ class Life:
             np.hstack([regimes.centers, _interleaved(scaling.means, scaling.scales)]),
             [[*(at + 1 for at in term), 0, 0][:3] for term in scaling.terms],
             np.hstack([self.limits, scaling.shares.T, _interleaved(self.weights, self.loadings)]),
+            np.zeros((width + 1) * bool(self.directions))
+            if self.lateness is None
+            else self.lateness,
             projections,
         )
         return header + b"".join(np.asarray(table, "<f4").tobytes() for table in tables)
@@ -90,7 +98,8 @@ class Life:
 
 def observe(section: bytes, histories: Histories) -> tuple[Singles, Flags]:
     """The features and flags of every row, by the code that a device runs."""
-    return _native.Life(section).observe(histories.starts, histories.age, histories.readings)
+    readings = singles(histories.readings)
+    return _native.Life(section).observe(histories.starts, histories.age, readings)
 
 
 def with_intervals(section: bytes, intervals: Floats) -> bytes:

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from kafedge import _native, storage
 from kafedge.columns import Columns
 from kafedge.data import Fleet, read_fleet
-from kafedge.rul import prediction, training, updating
+from kafedge.rul import prediction
 from kafedge.rul.arrays import Floats
 from kafedge.rul.settings import DEFAULT_FILTER, Settings
 from kafedge.rul.trained import Trained
@@ -78,6 +78,9 @@ class RulModel:
 
         Skipping `calibrate` is quicker, and leaves every interval from 0 to the cap.
         """
+        # Imported on use, so that predicting starts quickly.
+        from kafedge.rul import training
+
         fleet = _as_fleet(fleet, None)
         with _learning_from(fleet):
             self._state = training.train(fleet, self.settings, calibrate, advance)
@@ -85,6 +88,8 @@ class RulModel:
 
     def update(self, fleet: Fleet, *, all_failed: bool = False) -> dict[str, int]:
         """Learn the failed units that it has not seen. Returns the count of each kind of unit."""
+        from kafedge.rul import updating
+
         fleet = _as_fleet(fleet, self.columns)
         with _learning_from(fleet):
             self._state, counts = updating.update(self._trained, fleet, all_failed)

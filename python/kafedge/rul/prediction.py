@@ -8,7 +8,7 @@ import polars as pl
 
 from kafedge import _native
 from kafedge.data import Fleet
-from kafedge.rul.arrays import Flags, Indexes, Singles
+from kafedge.rul.arrays import Flags, Indexes, Singles, singles
 from kafedge.rul.learner import outputs
 from kafedge.rul.status import status_text
 from kafedge.rul.trained import Trained
@@ -21,12 +21,13 @@ _CHUNK_ROWS = 500_000
 
 def predict(model: Trained, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
     fleet = fleet.timed_like(model.columns)
-    readings, starts = fleet.matrix(model.selection.inputs, np.float32), fleet.starts
+    readings = fleet.matrix(model.selection.inputs, np.float64 if model.offsets else np.float32)
+    starts = fleet.starts
     run, parts = _runner(model), []
     cuts = np.unique(np.searchsorted(starts, [*range(0, fleet.n_rows, _CHUNK_ROWS), fleet.n_rows]))
     for first, end in pairwise(cuts):
         rows, within = slice(starts[first], starts[end]), starts[first : end + 1] - starts[first]
-        answers = run(within, fleet.age[rows].astype(np.float32), readings[rows])
+        answers = run(within, singles(fleet.age[rows]), singles(readings[rows], model.offsets))
         parts.append([column if all_readings else column[within[1:] - 1] for column in answers])
     del readings
 
@@ -49,9 +50,10 @@ def _runner(model: Trained) -> Callable[[Indexes, Singles, Singles], Answers]:
     if grid is not None:
         return _native.EdgeModel(build(filter_, model.frontend, grid)).run_fleet
     life = _native.Life(model.frontend.life or b"")
+    observer = _native.Life(model.tracker) if model.offsets else life
 
     def run(starts: Indexes, ages: Singles, readings: Singles) -> Answers:
-        features, flags = life.observe(starts, ages, readings)
+        features, flags = observer.observe(starts, ages, readings)
         return life.answer(flags, outputs(filter_, features, starts))
 
     return run

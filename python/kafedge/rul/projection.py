@@ -7,6 +7,7 @@ from kafedge.rul.arrays import Floats
 from kafedge.rul.examples import Examples
 from kafedge.rul.life import CLOCK, MEANS
 from kafedge.rul.pilot import Pilot
+from kafedge.rul.sizing import Plan
 
 ROUNDS = 2
 AGE_WEIGHT = 6.0
@@ -28,13 +29,13 @@ def starting_matrix(rows: Examples, late: bool) -> Floats:
 
 
 def fit_projection(
-    rows: Examples, late: bool, cap: float, width: int, rng: np.random.Generator
+    rows: Examples, late: bool, cap: float, plan: Plan, rng: np.random.Generator
 ) -> Floats:
-    """A constant and a row of weights for each of `width` features, of unit variance on average.
+    """A constant and a row of weights for each feature. Their mean variance is 1.
 
     Each round fits a pilot, and keeps the leading axes of its gradients' outer products.
     """
-    group = rows.real & (rows.late == late)
+    group, width = rows.real & (rows.late == late), plan.width
     if not group.any():
         return np.zeros((width, 1 + rows.tracks.shape[1]))
     start = starting_matrix(rows, late)

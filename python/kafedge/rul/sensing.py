@@ -1,6 +1,6 @@
 """Chooses a model's columns, and learns how to read them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,27 +13,13 @@ from kafedge.rul.life import CLOCK, MEANS, UNLIMITED, Life, observe
 from kafedge.rul.scaling import fit_scaling
 from kafedge.rul.settings import Settings
 from kafedge.rul.timescale import Timescale
+from kafedge.rul.trained import Selection
 from kafedge.rul.wear import health_directions, wears
 
 MOST_COLUMNS = 1000
 MOST_DIRECTIONS = 4
 _SAMPLE_VALUES = 1_600_000
 _RANGE_MARGIN = 0.3
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Columns by name. A reading is the conditions, then the sensors."""
-
-    conditions: list[str]
-    sensors: list[str]
-    dropped: dict[str, str]
-    suspect: list[str]
-    """Sensors that follow the remaining life so closely that they may have been made from it."""
-
-    @property
-    def inputs(self) -> list[str]:
-        return self.conditions + self.sensors
 
 
 def fit_sensing(

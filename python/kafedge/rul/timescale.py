@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from kafedge.columns import Columns
 from kafedge.rul.histories import Histories
 
 _CAP_SHARE = 0.58
@@ -23,9 +24,11 @@ class Timescale:
     """The age of a new unit."""
     tick: float
     """1/125 of the cap that suits the fleet: one cycle on C-MAPSS."""
+    knows_age: bool
+    """False if age counts from each unit's first reading, whenever in its life that was."""
 
     @classmethod
-    def of(cls, histories: Histories, cap: float | None) -> Self:
+    def of(cls, histories: Histories, cap: float | None, columns: Columns) -> Self:
         age = histories.age.astype(np.float64)
         steps = np.diff(age)[histories.continues]
         if not len(steps):
@@ -41,7 +44,8 @@ class Timescale:
         if cap is None:
             longest = float(np.nanmax(histories.life))
             cap = min(suited, longest) if longest > 0 else suited
-        return cls(float(cap), step, float(np.median(age[first])) - step, suited / 125)
+        knows_age = columns.origin == "zero" or columns.start is not None
+        return cls(float(cap), step, float(np.median(age[first])) - step, suited / 125, knows_age)
 
     @property
     def baseline(self) -> float:

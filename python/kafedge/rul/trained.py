@@ -13,10 +13,24 @@ from kafedge.columns import Columns
 from kafedge.rul.arrays import Floats
 from kafedge.rul.calibration import Calibration
 from kafedge.rul.learner import Learner
-from kafedge.rul.sensing import Selection
 from kafedge.rul.settings import Settings
 from kafedge.rul.timescale import Timescale
 from kafedge.runtime import Frontend, Grid
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Columns by name. A reading is the conditions, then the sensors."""
+
+    conditions: list[str]
+    sensors: list[str]
+    dropped: dict[str, str]
+    suspect: list[str]
+    """Sensors that follow the remaining life so closely that they may have been made from it."""
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.conditions + self.sensors
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,11 @@ class Trained:
     frontend: Frontend
     tracker: bytes
     """The life section without its projections, which makes examples of new units."""
+    offsets: list[float] | None
+    """For raw features: what to subtract from a reading before `tracker` sees it.
+
+    Done in double precision, this spares a sensor such as 2388.04 the rounding of a single.
+    """
     calibration: Calibration
     probes: Floats
     """Inputs of the filter, on which an export is compared with it."""
@@ -47,6 +66,7 @@ class Trained:
             "grid": learner.grid and asdict(learner.grid),
             "device": self.frontend.metadata,
             "test_rows": np.asarray(self.frontend.test_rows).tolist(),
+            "offsets": self.offsets,
             "importance": self.importance,
             "figures": self.figures,
         }
@@ -79,6 +99,7 @@ class Trained:
             Learner(settings, timescale.cap, filter_, projections, grid),
             Frontend(sections["LIFE"], metadata["device"], metadata["test_rows"]),
             sections["TRAK"],
+            metadata["offsets"],
             Calibration.from_bytes(sections["CALI"]),
             np.frombuffer(sections["PROB"], "<f4").reshape(-1, filter_.n_features),
             np.frombuffer(sections["UNIT"], "<u8"),

@@ -14,10 +14,12 @@ from kafedge.rul.examples import Examples, augmented, observed
 from kafedge.rul.fingerprints import fingerprints
 from kafedge.rul.histories import Histories
 from kafedge.rul.importance import importance
+from kafedge.rul.lateness import fit_lateness
 from kafedge.rul.learner import Learner
 from kafedge.rul.sensing import fit_sensing
 from kafedge.rul.settings import Settings
 from kafedge.rul.sizing import choose_plan
+from kafedge.rul.teaching import start, teach
 from kafedge.rul.timescale import Timescale
 from kafedge.rul.trained import Trained
 from kafedge.runtime import Frontend
@@ -38,7 +40,7 @@ def train(
     failed = int(histories.failed.sum())
     if failed < FEWEST_FAILED:
         raise ValueError(f"training needs at least {FEWEST_FAILED} failed units, and has {failed}")
-    timescale = Timescale.of(histories, settings.cap)
+    timescale = Timescale.of(histories, settings.cap, fleet.columns)
     cap, tracked = timescale.cap, settings.tracks_history
 
     kept = match(settings.keep, names)
@@ -51,7 +53,11 @@ def train(
     frontend = Frontend(None, metadata, _test_rows(histories))
     plan = choose_plan(life, frontend, settings, failed)
     life = life.narrowed(plan.directions)
-    tracker = life.to_bytes()
+    offsets = None if tracked else life.scaling.means[0].tolist()
+    histories = histories.less(offsets)
+    if tracked and not timescale.knows_age:
+        life = replace(life, lateness=fit_lateness(life.to_bytes(), histories, timescale, rng))
+    tracker = (life if tracked else life.centred()).to_bytes()
 
     if takes_all_as_failed(fleet) and not settings.all_failed:
         plain = observed(tracker, histories.sample(100_000), timescale)
@@ -63,14 +69,14 @@ def train(
 
     folds = deal(histories.failed, FOLDS)
     calibration = Calibration.of(rows[:0], np.zeros(0), cap, plan.knots)
-    learner = Learner.start(rows, settings, plan, cap, rng)
-    learned = learner.learn(rows, rng)
+    learner = start(rows, settings, plan, cap, rng)
+    learned = teach(learner, rows, rng)
     advance(1 / (1 + FOLDS * calibrate))
     for fold in range(FOLDS * calibrate):
         held = folds[rows.unit] == fold
         others = rows[~held]
-        rehearsal = Learner.start(others, settings, plan, cap, rng)
-        rehearsal.learn(others, rng)
+        rehearsal = start(others, settings, plan, cap, rng)
+        teach(rehearsal, others, rng)
         calibration = calibration.merged(errors_of(rehearsal, rows[held], plan.knots, rng))
         advance(1 / (1 + FOLDS))
 
@@ -85,6 +91,7 @@ def train(
         learner=learner,
         frontend=replace(frontend, life=life.to_bytes()),
         tracker=tracker,
+        offsets=offsets,
         calibration=calibration,
         probes=learner.features(rows.sample(_PROBES, rng, rows.real)).astype(np.float32),
         learned=fingerprints(histories)[histories.failed],

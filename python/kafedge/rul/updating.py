@@ -11,6 +11,7 @@ from kafedge.rul.examples import observed
 from kafedge.rul.fingerprints import fingerprints
 from kafedge.rul.histories import Histories
 from kafedge.rul.life import with_intervals
+from kafedge.rul.teaching import teach
 from kafedge.rul.trained import Trained
 from kafedge.rul.training import errors_of, examples_of, takes_all_as_failed
 
@@ -20,6 +21,7 @@ _BATCHES = 8
 def update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, dict[str, int]]:
     """The updated model, and how many units were learned, already known and still running."""
     histories = Histories.of(fleet.timed_like(model.columns), model.selection.inputs)
+    histories = histories.less(model.offsets)
     prints = fingerprints(histories)
     first_copies = np.unique(prints, return_index=True)[1]
     unseen = np.isin(np.arange(len(prints)), first_copies) & ~np.isin(prints, model.learned)
@@ -48,7 +50,7 @@ def update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, dic
         part = rows[(rows.unit >= batch[0]) & (rows.unit <= batch[-1])]
         errors = errors_of(learner, part, calibration.knots, rng)
         calibration = calibration.merged(errors, units / (units + len(batch)))
-        examples += learner.learn(part, rng)
+        examples += teach(learner, part, rng)
         units += len(batch)
 
     life = with_intervals(model.frontend.life or b"", calibration.intervals(learner.cap, units))

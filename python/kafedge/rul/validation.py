@@ -31,7 +31,9 @@ class Folds:
                 f"{fleet.source} has {failed} failed units: too few for {count} folds, "
                 f"each of which must hold one out and train on {FEWEST_FAILED}"
             )
-        return cls(fleet, Timescale.of(histories, cap), deal(histories.failed, count))
+        return cls(
+            fleet, Timescale.of(histories, cap, fleet.columns), deal(histories.failed, count)
+        )
 
     def __len__(self) -> int:
         return int(self.of_unit.max()) + 1

@@ -75,7 +75,7 @@ pub struct Parts<'a> {
     pub terms: &'a [f32],
     /// For each sensor: its limits, its share of each term, and its two rows of directions.
     pub sensors: &'a [f32],
-    /// One matrix for units seen from new, and one for those that joined late.
+    /// Rows that weigh the clock and the tracks.
     pub projections: &'a [f32],
 }
 

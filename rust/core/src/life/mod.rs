@@ -121,7 +121,7 @@ impl<'a> LifeModel<'a> {
         let found = inspector.inspect(values, watches, tracks, features);
         if !tracks.is_empty() {
             tracker::update(tracks, &unit.clock, elapsed, header);
-            projection::project(header, &parts, &unit.clock, tracks, features);
+            projection::project(header, &parts, &mut unit.clock, tracks, features);
         }
 
         unit.doubt = match found.lasting {

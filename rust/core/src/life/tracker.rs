@@ -18,6 +18,8 @@ pub struct Clock {
     pub age: f32,
     /// The time that the readings so far stand for. Zero before the first.
     pub seen: f32,
+    /// Positive if the first readings looked worn. This stands in for the age where that is unknown.
+    pub first_wear: f32,
 }
 
 impl Clock {
@@ -35,6 +37,7 @@ impl Clock {
                 first_age: age,
                 age,
                 seen: header.step,
+                first_wear: 0.0,
             };
             return Ok(header.step);
         }
@@ -49,7 +52,7 @@ impl Clock {
     }
 
     pub fn joined_late(&self, header: &Header) -> bool {
-        self.first_age > header.late_age
+        self.first_age > header.late_age || self.first_wear > 0.0
     }
 
     pub fn in_baseline(&self, header: &Header) -> bool {
