@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kafedge.data import Fleet, read_fleet
+from kafedge import Fleet, RulModel, read_fleet
 
 
 def changed(fleet: Fleet, **values: np.ndarray) -> Fleet:
@@ -13,7 +13,9 @@ def changed(fleet: Fleet, **values: np.ndarray) -> Fleet:
 
 
 def more_worn(fleet: Fleet, factor: float) -> Fleet:
-    values = {name: fleet.values[name] + (factor - 1) * _wear(fleet, name) for name in fleet.sensors}
+    values = {
+        name: fleet.values[name] + (factor - 1) * _wear(fleet, name) for name in fleet.sensors
+    }
     return changed(fleet, **values)
 
 
@@ -66,3 +68,15 @@ def dirty(fleet: Fleet, missing: float, spikes: float, seed: int = 0) -> Fleet:
         draw = rng.random(len(column))
         values[name] = np.select([draw < spikes, draw < spikes + missing], [wild, np.nan], column)
     return changed(fleet, **values)
+
+
+def largest_rise(model: RulModel, failed: Fleet) -> float:
+    """The most that any unit's prediction rises above that at failure, with more wear or time."""
+    later = [model.predict(more_worn(failed, factor)) for factor in (1.25, 1.5, 2, 3)]
+    for growth in (0, 0.005, 0.03):
+        answers = model.predict(past_failure(failed, 100, growth), all_readings=True)
+        later.append(
+            answers.group_by("unit", maintain_order=True).agg(pl.col("rul").tail(100).max())
+        )
+    at_failure = model.predict(failed)["rul"].to_numpy()
+    return float(max((answers["rul"].to_numpy() - at_failure).max() for answers in later))

@@ -105,6 +105,11 @@ def describe_model(model: RulModel) -> dict[str, Any]:
             f"Warning: column {name!r} follows the remaining life very closely. "
             "If it was computed from it, leave it out with --ignore-columns."
         )
+    if summary["doubtful_failures"] > max(0.1 * summary["units"], 2):
+        note(
+            f"Warning: {summary['doubtful_failures']} units do not look failed at their last "
+            "reading. If they are still running, say so with --failed-column."
+        )
     if summary["examples"] == model.filter.capacity:
         note(
             f"{model.filter.name} keeps every sample, so it learned an evenly spread subset of "

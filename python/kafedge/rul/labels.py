@@ -15,6 +15,7 @@ from kafedge.rul.timescale import Timescale
 _ROUNDS = 3
 _STILL_RUNNING = 25
 """Ticks of life at a last reading, above which the unit does not look failed."""
+_MOST_RUNNING = 0.3
 
 
 def estimate_running(
@@ -55,12 +56,16 @@ def life_at_ends(
     return left
 
 
-def require_end_state(life_left: Floats, timescale: Timescale) -> None:
-    """Refuses units taken as failed when many of them end looking like others in mid-life."""
+def require_end_state(life_left: Floats, timescale: Timescale, allowance: int = 0) -> int:
+    """Refuses units taken as failed when many end looking like others in mid-life.
+
+    Returns how many do. `allowance` more are let through, for a rough estimate of `life_left`.
+    """
     running = int((life_left > _STILL_RUNNING * timescale.tick).sum())
-    if running > max(0.3 * len(life_left), 0):
+    if running > _MOST_RUNNING * len(life_left) + allowance:
         raise ValueError(
             f"the last readings show no common end state: {running} of {len(life_left)} units "
             "look as if they were still running.\nSay which failed with --failed-column, give "
             "their life with --target-column, or pass --all-failed if they all did fail"
         )
+    return running

@@ -22,6 +22,8 @@ class Learner:
     cap: float
     filter: _native.Filter
     projections: Floats | None
+    intercept: float
+    """Life at an output of zero."""
     grid: Grid | None = None
 
     @property
@@ -39,7 +41,7 @@ class Learner:
     def predict(self, rows: Examples) -> Floats:
         """Remaining life, not yet clipped."""
         x = self.features(rows)
-        return self.gain * outputs(self.filter, x, runs(rows.history))
+        return self.intercept + self.gain * outputs(self.filter, x, runs(rows.history))
 
 
 def outputs(filter_: _native.Filter, x: Floats, starts: Indexes) -> Singles:

@@ -18,7 +18,7 @@ MEANS = 4
 CLOCK = 2
 """The age and the time seen come before the tracks."""
 
-_HEADER = struct.Struct("<8H13f")
+_HEADER = struct.Struct("<8H14f")
 _VERSION = 1
 
 
@@ -39,6 +39,7 @@ class Life:
     lateness: Floats | None = None
     """A row like the projections', positive if a unit's first readings look worn."""
     gain: float = 1.0
+    intercept: float = 0.0
 
     @property
     def directions(self) -> int:
@@ -73,6 +74,7 @@ class Life:
             time.cap,
             time.cap if self.directions else UNLIMITED,
             self.gain,
+            self.intercept,
             time.step,
             time.origin,
             time.late_age if self.directions else UNLIMITED,

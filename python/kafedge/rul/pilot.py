@@ -6,6 +6,7 @@ from kafedge import _native
 from kafedge.rul.arrays import Floats
 
 BANDWIDTH = 0.9
+"""As a share of the root of the inputs' total variance."""
 REGULARIZATION = 0.5
 CENTERS = 128
 ROWS = 5000
@@ -15,16 +16,13 @@ CANDIDATES = 2000
 
 class Pilot:
     def __init__(
-        self, x: Floats, y: Floats, weight: Floats, rng: np.random.Generator, budget: int = 0
+        self, x: Floats, y: Floats, weight: Floats, rng: np.random.Generator, budget: int = CENTERS
     ) -> None:
         x = np.ascontiguousarray(x, np.float64)
-        params = {
-            "bandwidth": BANDWIDTH * float(np.sqrt(x.var(axis=0).sum())) or 1.0,
-            "regularization": REGULARIZATION,
-            "budget": budget or CENTERS,
-        }
+        bandwidth = BANDWIDTH * float(np.sqrt(x.var(axis=0).sum())) or 1.0
+        params = {"bandwidth": bandwidth, "regularization": REGULARIZATION, "budget": budget}
         self._filter = _native.Filter("nystrom-krls", x.shape[1], "float64", params)
-        self._filter.set_centers(choose_centers(x, params["budget"], params["bandwidth"], rng))
+        self._filter.set_centers(choose_centers(x, budget, bandwidth, rng))
         self._filter.partial_fit(x, np.asarray(y, np.float64), np.asarray(weight, np.float64))
 
     def predict(self, x: Floats) -> Floats:
@@ -36,9 +34,9 @@ class Pilot:
         return np.asarray(terms @ self._filter.centers - terms.sum(axis=1, keepdims=True) * x)
 
 
-def choose_centers(x: Floats, count: float, bandwidth: float, rng: np.random.Generator) -> Floats:
+def choose_centers(x: Floats, count: int, bandwidth: float, rng: np.random.Generator) -> Floats:
     """Up to `count` rows of `x` that span it well."""
-    candidates = np.asarray(x[rng.permutation(len(x))[: max(CANDIDATES, 4 * int(count))]], float)
+    candidates = np.asarray(x[rng.permutation(len(x))[: max(CANDIDATES, 4 * count)]], float)
     params = {"bandwidth": bandwidth, "budget": count, "seed": int(rng.integers(1 << 16))}
     chooser = _native.Filter("nystrom-krls", x.shape[1], "float64", params)
     return candidates[chooser.choose_centers(candidates)]

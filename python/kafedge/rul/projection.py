@@ -9,11 +9,12 @@ from kafedge.rul.life import CLOCK, MEANS
 from kafedge.rul.pilot import Pilot
 from kafedge.rul.sizing import Plan
 
-ROUNDS = 2
+# How much the first pilot makes of the age and, in late joiners, the time seen and the trends.
 AGE_WEIGHT = 6.0
 SEEN_WEIGHT = 2.0
 TREND_WEIGHT = 2.0
 POWER = 0.25
+"""An axis is scaled by its share of the strongest one's squared gradient, to this power."""
 
 
 def starting_matrix(rows: Examples, late: bool) -> Floats:
@@ -40,7 +41,7 @@ def fit_projection(
         return np.zeros((width, 1 + rows.tracks.shape[1]))
     start = starting_matrix(rows, late)
     axes: Floats = np.eye(len(start))
-    for kept in (*[width + 3] * (ROUNDS - 1), width):
+    for kept in (width + 3, width):
         known = rows.sample(pilot.ROWS, rng, group)
         x = known.tracks @ (start @ axes)
         gradients = Pilot(x, known.life.clip(0, cap), known.weight, rng).gradients(x) @ axes.T

@@ -31,10 +31,9 @@ class Regimes:
         centers = np.array([arrays.quantiles(conditions[rows], 0.5)[0] for rows in groups])
         offsets = [conditions[rows] - at for rows, at in zip(groups, centers, strict=True)]
         width = arrays.quantiles(np.abs(np.concatenate(offsets)), 0.99)[0]
-        # A condition that never varies may still be rounded differently in another file.
-        floor = 0.01 * np.where(np.ptp(centers, axis=0) > 0, np.ptp(centers, axis=0), centers[0])
-        width = np.maximum(width, np.where(np.ptp(centers, axis=0) + width > width, floor, 0))
-        scales = 1 / np.where(width > 0, width, np.maximum(np.abs(floor), 1e-6))
+        width = np.maximum(width, 0.01 * np.ptp(centers, axis=0))
+        # A condition that never varied may still be rounded differently in another file.
+        scales = 1 / np.where(width > 0, width, np.maximum(0.01 * np.abs(centers[0]), 1e-6))
         distances = (arrays.filled(np.concatenate(offsets) * scales) ** 2).sum(axis=1)
         return cls(centers, scales, 2.5 * max(float(np.quantile(distances, 0.99)), 1))
 

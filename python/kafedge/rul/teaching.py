@@ -38,7 +38,10 @@ def start(
         projections = _side_by_side(parts, settings, plan)
         width = projections.shape[1]
     filter_ = _native.Filter(settings.filter, width, settings.dtype, plan.params(settings, width))
-    learner = Learner(settings, cap, filter_, projections)
+    # Kernel sums must fall to zero, the safe side. A line through centred sensors needs lifting.
+    linear = projections is None and settings.filter_params.get("kernel", "linear") == "linear"
+    intercept = float(rows.life.clip(0, cap).mean()) if linear else 0.0
+    learner = Learner(settings, cap, filter_, projections, intercept)
     return _on_grid(learner, rows, rng) if settings.trains_on_grid else learner
 
 
@@ -54,7 +57,8 @@ def teach(learner: Learner, rows: Examples, rng: np.random.Generator) -> int:
         # A full filter is offered one row, and refuses in its own words.
         rows = rows[arrays.spread(len(rows), filter_.capacity - len(filter_.centers) or 1)]
     x = learner.features(rows)
-    y = (rows.life.clip(_FLOOR * learner.cap, learner.cap) / learner.gain).astype(x.dtype)
+    life = rows.life.clip(_FLOOR * learner.cap, learner.cap)
+    y = ((life - learner.intercept) / learner.gain).astype(x.dtype)
 
     if settings.trains_on_grid:
         filter_.partial_fit(x, y, rows.weight.astype(x.dtype))

@@ -59,11 +59,12 @@ def train(
         life = replace(life, lateness=fit_lateness(life.to_bytes(), histories, timescale, rng))
     tracker = (life if tracked else life.centred()).to_bytes()
 
+    doubtful = 0
     if takes_all_as_failed(fleet) and not settings.all_failed:
         plain = observed(tracker, histories.sample(100_000), timescale)
         # With a stream of its own, so that skipping the check gives the same model.
         left = labels.life_at_ends(plain, timescale, tracked, np.random.default_rng(0))
-        labels.require_end_state(left, timescale)
+        doubtful = labels.require_end_state(left, timescale, allowance=1)
     rows = examples_of(tracker, histories, timescale, settings, rng)
     rows = labels.estimate_running(rows, cap, tracked, rng)
 
@@ -81,7 +82,13 @@ def train(
         advance(1 / (1 + FOLDS))
 
     intervals = calibration.intervals(cap, failed)
-    life = replace(life, projections=learner.projections, intervals=intervals, gain=learner.gain)
+    life = replace(
+        life,
+        projections=learner.projections,
+        intervals=intervals,
+        gain=learner.gain,
+        intercept=learner.intercept,
+    )
     typical = rows.sample(_PROBES // 4, rng, rows.real & (rows.history == rows.unit))
     shares = importance(learner, life, typical).tolist()
     return Trained(
@@ -99,6 +106,7 @@ def train(
         figures={
             "units": fleet.n_units,
             "failed_units": failed,
+            "doubtful_failures": doubtful,
             "readings": fleet.n_rows,
             "examples": learned,
             "regimes": len(life.scaling.regimes.centers),

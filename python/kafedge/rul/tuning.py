@@ -71,8 +71,7 @@ def tune(
 
     # Checks the data once, and shows what the automatic parameters come to.
     dealt = Folds.of(fleet, settings.cap, folds)
-    first = trying({name: values[0] for name, values in (grid or {}).items()})
-    defaults = first.fit(fleet, calibrate=False).filter.params
+    defaults = trying({}).fit(fleet, calibrate=False).filter.params
     if grid:
         candidates = [
             dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())
@@ -83,8 +82,8 @@ def tune(
         candidates = [{}, *(_near(free, rng) for _ in range(count - 1))]
 
     tasks = [
-        delayed(_squared_errors)(dealt, settings.params | params, model.with_settings(), fold)
-        for params in map(dict, candidates)
+        delayed(_squared_errors)(dealt, model.with_settings(), {**settings.params, **params}, fold)
+        for params in candidates
         for fold in range(folds)
     ]
     outcomes = []
@@ -110,7 +109,7 @@ def _near(defaults: Mapping[str, Any], rng: np.random.Generator) -> dict[str, fl
 
 
 def _squared_errors(
-    folds: Folds, params: dict[str, Any], model: RulModel, fold: int
+    folds: Folds, model: RulModel, params: dict[str, Any], fold: int
 ) -> tuple[float, int] | str:
     """Their sum and count on one fold, or why there are none."""
     try:

@@ -6,7 +6,8 @@ from kafedge.rul import arrays
 from kafedge.rul.arrays import Floats, Mask
 from kafedge.rul.histories import Histories
 
-P = 0.2
+_TAPER = 0.2
+"""Weaker directions are scaled down by their share of the strongest one's signal, to this power."""
 _LEAST_SIGNAL = 1.1
 """A direction's variance as a multiple of its noise, below which it is not worth a track."""
 
@@ -42,7 +43,7 @@ def health_directions(scaled: Floats, histories: Histories, most: int) -> tuple[
     signal, axes = np.linalg.eigh(whiten.T @ within @ whiten)
     count = np.clip((signal > _LEAST_SIGNAL).sum(), 1, most)
     signal, axes = signal[::-1][:count].clip(_LEAST_SIGNAL), axes[:, ::-1][:, :count]
-    weights = whiten @ axes * np.sqrt(signal - 1) / signal * (signal / signal[0]) ** P
+    weights = whiten @ axes * np.sqrt(signal - 1) / signal * (signal / signal[0]) ** _TAPER
     total = _covariance(scaled)
     return weights, total @ weights @ np.linalg.pinv(weights.T @ total @ weights)
 

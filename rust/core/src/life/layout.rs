@@ -27,8 +27,9 @@ pub struct Header {
     pub cap: f32,
     /// The largest answer.
     pub ceiling: f32,
-    /// Life for each unit of the filter's output.
+    /// Life is `intercept + gain * output`.
     pub gain: f32,
+    pub intercept: f32,
     /// The usual time between readings.
     pub step: f32,
     /// The age of a new unit.

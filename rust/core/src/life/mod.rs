@@ -83,7 +83,7 @@ impl<'a> LifeModel<'a> {
 
     /// What the filter should output for a reading with `life` left.
     pub fn target(&self, life: f32) -> f32 {
-        life.min(self.header.cap) / self.header.gain
+        (life.min(self.header.cap) - self.header.intercept) / self.header.gain
     }
 
     /// Adds a reading to the unit's `state`, writes the filter's input to `features`, and returns
@@ -137,7 +137,7 @@ impl<'a> LifeModel<'a> {
     /// Turns a reading's `flags` and the filter's `output` into an answer.
     pub fn answer(&self, flags: u32, output: f32) -> Answer {
         let header = self.header;
-        let rul = bound(output * header.gain, 0.0, header.ceiling);
+        let rul = bound(header.intercept + output * header.gain, 0.0, header.ceiling);
         let (lower, upper) = interval::around(header, self.body, flags, rul);
         let status = flags | status::flag(upper >= header.cap, status::MAY_BE_LONGER);
         Answer {
