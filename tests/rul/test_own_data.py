@@ -40,7 +40,9 @@ def test_conditions_are_found_and_taken_out(
     assert summary["regressed_out"] == regressed
     test = simulate_test_fleet(200, **kind)
     assert judge(model, test)[0] < 1.25 * judge(pump_model, other_pumps)[0]
-    strange = model.predict(changed(test, load=test.values["load"] + 100))
+    strange = model.predict(
+        changed(test, load=test.values["load"] + 1.2 * np.ptp(fleet.values["load"]))
+    )
     assert strange["status"].str.contains("unfamiliar_conditions").all()
 
 

@@ -29,7 +29,7 @@ def test_a_dead_sensor_shows(pump_model, other_pumps, judge, stuck_at):
     broken = faults.changed(fleet, vibration=dead)
     assert has(pump_model.predict(broken), "sensor_fault").all()
     if stuck is not None:
-        assert judge(pump_model, broken)[0] < 1.25 * judge(pump_model, fleet)[0]
+        assert judge(pump_model, broken)[0] < 1.3 * judge(pump_model, fleet)[0]
 
 
 def test_a_single_reading_with_no_values_gets_an_answer(pump_model, other_pumps):

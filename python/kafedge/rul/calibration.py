@@ -20,8 +20,6 @@ _REACH = 1.25
 _ROOTS = np.linspace(-1, 1, _BINS + 1)
 _EDGES = _REACH * _ROOTS * np.abs(_ROOTS)
 """Of the bins of error, in caps: finest near zero."""
-_BORROWED = 0.01
-"""The weight of the next level's errors, which decide where a level has none of its own."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Calibration:
             np.append(rows.weight * (knot + 1 - place), rows.weight * (place - knot)),
             _TABLES * knots * _BINS,
         )
-        return cls(counts.reshape(_TABLES, knots, _BINS))
+        return cls(counts.reshape(_TABLES, knots, _BINS).astype(np.float32))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -62,14 +60,16 @@ class Calibration:
 
     def intervals(self, cap: float, units: int) -> Floats:
         """The distances down and up to the bounds, by table and level."""
-        # A unit's errors go together, so few units say little about the tails.
-        tail = max(0.05 - 0.25 / units, 0.005)
+        # A unit's errors go together, so few units say little about the tails or about any one
+        # level. They get wider intervals, and each level borrows more from its neighbours.
+        tail, widening = max(0.05 - 0.2 / units, 0.005), 1 + 2 / units
+        borrowed = np.clip(30 / units**2, 0.005, 0.3)
         levels = np.arange(self.knots)
-        counts = _BORROWED ** np.abs(levels[:, None] - levels) @ self.counts
+        counts = borrowed ** np.abs(levels[:, None] - levels) @ self.counts
         intervals = np.full((_TABLES, self.knots, 2), cap)
         for cell in np.ndindex(_TABLES, self.knots):
             total = np.append(0, np.cumsum(counts[cell]))
             if total[-1] > 0:
                 low, high = np.interp([tail, 1 - tail], total / total[-1], _EDGES)
                 intervals[cell] = -low * cap, high * cap
-        return intervals.clip(0)
+        return intervals.clip(0) * widening

@@ -67,7 +67,8 @@ class Histories:
     def progress(self) -> Floats:
         """Each row's place in its history, from 0 to 1."""
         owner = self.owner
-        return (np.arange(len(owner)) - self.first[owner]) / np.maximum(self.lengths - 1, 1)[owner]
+        place = np.arange(len(owner)) - self.first[owner]
+        return np.asarray(place / np.maximum(self.lengths - 1, 1)[owner])
 
     def columns(self, which: Sequence[int]) -> Self:
         return replace(self, readings=np.take(self.readings, which, axis=1))

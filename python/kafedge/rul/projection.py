@@ -52,4 +52,4 @@ def fit_projection(
     matrix = start @ axes
     x = known.tracks @ matrix
     scale = np.sqrt(width / (x.var(axis=0).sum() or 1))
-    return scale * np.column_stack([-x.mean(axis=0), matrix.T])
+    return np.column_stack([-scale * x.mean(axis=0), scale * matrix.T])

@@ -35,7 +35,9 @@ class Regimes:
         # A condition that never varied may still be rounded differently in another file.
         scales = 1 / np.where(width > 0, width, np.maximum(0.01 * np.abs(centers[0]), 1e-6))
         distances = (arrays.filled(np.concatenate(offsets) * scales) ** 2).sum(axis=1)
-        return cls(centers, scales, 2.5 * max(float(np.quantile(distances, 0.99)), 1))
+        # A little beyond the farthest, unless that is a spike.
+        reach = min(1.3 * distances.max(), 4 * np.quantile(distances, 0.99))
+        return cls(centers, scales, max(float(reach), 1))
 
     def locate(self, conditions: Floats) -> tuple[Indexes, Floats]:
         """Each row's regime, or -1 if it is unclear, and its scaled offset from the centre."""

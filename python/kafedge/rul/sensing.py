@@ -46,7 +46,8 @@ def fit_sensing(
     sensors = [at for at in range(len(names)) if at not in conditions]
     kind = "zscore" if settings.tracks_history else settings.scaling
     scaling, scaled = fit_scaling(sample, conditions, sensors, kind)
-    weights = loadings = np.zeros((len(sensors), 0))
+    weights: Floats = np.zeros((len(sensors), 0))
+    loadings = weights
     if settings.tracks_history:
         useful = wears(scaled, sample) | np.array([names[at] in settings.keep for at in sensors])
         dropped |= {names[sensors[at]]: "shows no wear" for at in np.flatnonzero(~useful)}
@@ -63,8 +64,9 @@ def fit_sensing(
     margin = _RANGE_MARGIN * (high - low)
     rests = timescale.step * _longest_rests(sample.columns(sensors))
     limits = np.column_stack([low - margin, high + margin, np.full(len(low), UNLIMITED), rests])
-    chosen = [[names[at] for at in part] for part in (conditions, sensors)]
-    selection = Selection(*chosen, dropped, [name for name in suspect if name in chosen[1]])
+    used = [names[at] for at in sensors]
+    suspect = [name for name in suspect if name in used]
+    selection = Selection([names[at] for at in conditions], used, dropped, suspect)
     life = Life(timescale, scaling, limits, weights, loadings)
     return selection, _with_gates(life, sample.columns(conditions + sensors), scaled)
 
@@ -75,10 +77,9 @@ def _screen(
     """The columns that cannot serve, with reasons, and the suspect ones."""
     leaks, suspect = find_leaks(histories)
     low, high = arrays.extremes(histories.readings)
-    empty = np.isnan(histories.readings).all(axis=0)
     dropped = {}
     for at, name in enumerate(names):
-        if empty[at]:
+        if np.isnan(histories.readings[:, at]).all():
             dropped[name] = "empty"
         elif name in declared:
             continue

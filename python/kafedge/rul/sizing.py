@@ -34,12 +34,14 @@ class Plan:
 
     def params(self, settings: Settings, n_features: int) -> dict[str, Any]:
         """What to start the filter with."""
-        tuned = {
-            "bandwidth": BANDWIDTH * self.caution**0.25 * math.sqrt(n_features),
-            "regularization": REGULARIZATION * self.caution,
-        }
-        budget = {"budget": self.budget} if self.budget else {}
-        return {**(tuned if settings.trains_on_grid else {}), **settings.params, **budget}
+        params: dict[str, Any] = {}
+        if settings.trains_on_grid:
+            params["bandwidth"] = BANDWIDTH * self.caution**0.25 * math.sqrt(n_features)
+            params["regularization"] = REGULARIZATION * self.caution
+        elif settings.has_feedback:
+            # Life falls slowly, so larger steps would chase the last label and forget the rest.
+            params = {"step_size": 0.01, "feedback_step_size": 0.001}
+        return params | dict(settings.params) | ({"budget": self.budget} if self.budget else {})
 
 
 _PLANS = ((Plan(4, 7, 11), 200), (Plan(3, 5, 6), 72), (Plan(2, 3, 4), _FEWEST_CENTERS))
@@ -91,5 +93,9 @@ def _size(plan: Plan, centers: int, life: Life, frontend: Frontend, settings: Se
     bandwidths = list(settings.filter_params.get("bandwidths") or [1.0])
     points = np.zeros((centers, features))
     grid = Grid.around(points, 1.0, "int8") if settings.trains_on_grid else None
-    stand_in = KernelSum(points, np.zeros((centers, len(bandwidths))), bandwidths, grid=grid)
+    weights, polynomial = (
+        np.zeros((centers, len(bandwidths))),
+        None if settings.is_gaussian else (0, 1),
+    )
+    stand_in = KernelSum(points, weights, bandwidths, polynomial, grid=grid)
     return len(build_sum(stand_in, replace(frontend, life=shaped.to_bytes())))
