@@ -1,0 +1,36 @@
+"""Times kafedge beside its peers, and prints Markdown. docs/benchmarks.md gives the method."""
+
+import time
+
+import click
+
+from kafedge.filters import FILTERS
+
+from . import commands, headline, peak, sweep
+from .measure import Timer, cpu_time
+
+PARTS = ("headline", "peak", "sweep", "commands", "reproduce")
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option(
+    "--filter", "names", multiple=True, type=click.Choice(FILTERS), help="Sweep only these."
+)
+@click.option("--cpu-time", "cpu", is_flag=True, help="Count CPU time, as on a busy machine.")
+def main(parts: tuple[str, ...], names: tuple[str, ...], cpu: bool) -> None:
+    timer = Timer(cpu_time if cpu else time.perf_counter)
+    runs = {
+        "headline": lambda: headline.run(timer),
+        "peak": lambda: peak.run(timer),
+        "sweep": lambda: sweep.run(timer, [FILTERS[name] for name in names or FILTERS]),
+        "commands": lambda: commands.run(timer),
+        "reproduce": lambda: commands.run(timer, {"reproduce": 150}),
+    }
+    for part in parts or PARTS:
+        start = timer.clock()
+        runs[part]()
+        click.echo(f"{part} took {timer.clock() - start:.0f} s", err=True)
+
+
+main()

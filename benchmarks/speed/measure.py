@@ -1,0 +1,65 @@
+"""Timing, thread counts and Markdown tables."""
+
+import math
+import resource
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+import kafedge
+
+
+def cpu_time() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+@dataclass(frozen=True)
+class Timer:
+    clock: Callable[[], float]
+
+    def best(
+        self,
+        work: Callable[..., Any],
+        setup: Callable[[], Any] | None = None,
+        seconds: float = 0.5,
+    ) -> float:
+        """The least time of the runs that fit in `seconds`. `work` takes what `setup` makes."""
+        least, deadline = math.inf, self.clock() + seconds
+        while least == math.inf or self.clock() + least < deadline:
+            arguments = [setup()] if setup else []
+            start = self.clock()
+            work(*arguments)
+            least = min(least, self.clock() - start)
+        return least
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Hold kafedge and BLAS to the same number of threads."""
+    kafedge.set_threads(count)
+    with threadpool_limits(count):
+        yield
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or more if they stand before the point."""
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
+
+
+def duration(seconds: float) -> str:
+    units = [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)]
+    unit, size = next((pair for pair in units if seconds >= pair[1]), ("ns", 1e-9))
+    return f"{figure(seconds / size)} {unit}"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"### {title}\n")
+    for row in ([header, ["---"] * len(header)], rows):
+        for cells in row:
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print()
