@@ -21,7 +21,9 @@ def dlib_library(n_features):
     with tempfile.TemporaryDirectory() as folder:
         built = Path(folder) / "dlib_krls.so"
         flags = ["-O3", "-march=native", "-DNDEBUG", f"-DINPUTS={n_features}", "-shared", "-fPIC"]
-        subprocess.run(["g++", *flags, source, "-o", built], check=True)
+        # OpenBLAS by name: on the reference BLAS that Debian installs with it, dlib is 3× slower.
+        linked = ["-l:libopenblas.so.0", "-ldlib"]
+        subprocess.run(["g++", *flags, source, "-o", built, *linked], check=True)
         library = ctypes.CDLL(built)
     array, handle = np.ctypeslib.ndpointer(np.float64, flags="C"), ctypes.c_void_p
     library.fit.argtypes = [array, array, ctypes.c_long, ctypes.c_double, ctypes.c_double]

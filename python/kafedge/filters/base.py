@@ -1,6 +1,5 @@
 """The scikit-learn estimator that every filter shares."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
@@ -12,9 +11,18 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kafedge import _native
-from kafedge.filters.inputs import Floats, as_floats, column_names, dtype_name, in_order, is_plain
+from kafedge.filters.inputs import (
+    Floats,
+    as_floats,
+    dtype_name,
+    in_order,
+    input_names,
+    is_plain,
+    unmasked,
+)
 
-PROBE_ROWS = 256
+_ENOUGH_PROBES = 100
+_PROBES_A_BATCH = 512
 _SEQUENCES = frozenset({np.ndarray, list, tuple})
 
 
@@ -70,7 +78,7 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             return self._unchanged().learn_one(self._sample(x), y)
         native, values = self._blank_for(x)
         prediction = native.learn_one(values, y)
-        self._adopt(native, column_names(x))
+        self._adopt(native, input_names(x))
         return prediction
 
     def predict_one(self, x: Any) -> float:
@@ -125,8 +133,8 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return _native.Filter(self.name, n_features, *self._settings())
 
     def _blank_for(self, x: Any) -> tuple[_native.Filter, Any]:
-        values = np.asarray(in_order(x, column_names(x)) if isinstance(x, Mapping) else x)
-        return self._blank(values.size), values
+        values = in_order(x, input_names(x))
+        return self._blank(np.size(values)), values
 
     def _adopt(self, native: _native.Filter, names: list[str] | None) -> None:
         self.__dict__.pop("feature_names_in_", None)
@@ -157,14 +165,14 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         rows, targets = self._pairs(X, y, dtype_name(self.dtype))
         native = self._blank(rows.shape[1])
         result = getattr(native, method)(rows, targets)
-        self._adopt(native, column_names(X))
+        self._adopt(native, input_names(X))
         self._keep_probes(rows)
         return result
 
     def _continue(self, method: str, X: Any, y: Any) -> Any:
         if self._filter is None:
             return self._start(method, X, y)
-        native = self._unchanged()
+        native = self._learner or self._unchanged()
         rows, targets = self._pairs(X, y, native.dtype)
         self._check_columns(X)
         result = getattr(native, method)(rows, targets)
@@ -172,17 +180,24 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return result
 
     def _keep_probes(self, rows: Floats) -> None:
-        if room := PROBE_ROWS - len(self.probes_):
-            stride = -(-len(rows) // room)
+        """Keep rows from all over each batch, until there are enough."""
+        if len(self.probes_) < _ENOUGH_PROBES:
+            stride = -(-len(rows) // _PROBES_A_BATCH)
             self.probes_: Floats = np.concatenate([self.probes_, rows[::stride]])
 
     def _pairs(self, X: Any, y: Any, dtype: str) -> tuple[Floats, Floats]:
         if not (is_plain(X, 2) and is_plain(y, 1) and len(X) == len(y)):
-            X, y = check_X_y(X, y, ensure_all_finite=False, y_numeric=True, estimator=self)
+            X, y = check_X_y(
+                unmasked(X), unmasked(y), ensure_all_finite=False, y_numeric=True, estimator=self
+            )
         return as_floats(X, dtype), as_floats(y, dtype)
 
     def _rows(self, X: Any) -> Floats:
-        rows = X if is_plain(X, 2) else check_array(X, ensure_all_finite=False, estimator=self)
+        rows = (
+            X
+            if is_plain(X, 2)
+            else check_array(unmasked(X), ensure_all_finite=False, estimator=self)
+        )
         self._check_columns(X)
         return as_floats(rows, self.native_.dtype)
 
@@ -191,10 +206,8 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, reset=False, skip_check_array=True)
 
     def _sample(self, x: Any) -> Any:
-        if isinstance(x, Mapping):
-            names = getattr(self, "feature_names_in_", None)
-            return in_order(x, None if names is None else list(names))
-        return np.asarray(x)
+        names = getattr(self, "feature_names_in_", None)
+        return in_order(x, None if names is None else list(names))
 
 
 @with_parameters

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 
+_DTYPES = {name: np.dtype(name) for name in ("float64", "float32")}
+
 
 def dtype_name(dtype: Any) -> str:
-    for name in ("float64", "float32"):
-        if np.dtype(name) == dtype:
+    for name, known in _DTYPES.items():
+        if known == dtype:
             return name
     raise ValueError(f"dtype must be 'float32' or 'float64', not {dtype!r}")
 
@@ -27,7 +29,7 @@ def is_plain(array: Any, ndim: int) -> bool:
 
 
 def as_floats(array: NDArray[Any], dtype: str) -> Floats:
-    if array.dtype == dtype and array.flags.carray:
+    if array.dtype is _DTYPES[dtype] and array.flags.carray:
         return array
     try:
         with np.errstate(over="raise"):
@@ -37,15 +39,23 @@ def as_floats(array: NDArray[Any], dtype: str) -> Floats:
         raise ValueError(f"{largest} is too large for {dtype}") from None
 
 
-def column_names(table: Any) -> list[str] | None:
-    """The names of a frame's columns or a mapping's keys, if all are text."""
-    names = list(table if isinstance(table, Mapping) else getattr(table, "columns", ()))
+def unmasked(array: Any) -> Any:
+    """scikit-learn drops a mask, and would have the values under it learned."""
+    return array.astype(float).filled(np.nan) if np.ma.isMaskedArray(array) else array
+
+
+def input_names(data: Any) -> list[str] | None:
+    """The names of a frame's columns, or the keys of a mapping or a series, if all are text."""
+    names = list(data.keys() if hasattr(data, "keys") else getattr(data, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def in_order(sample: Mapping[Any, float], names: list[str] | None) -> list[float]:
-    if names is None:
-        raise ValueError(f"the filter's inputs have no names, so it cannot place {list(sample)}")
-    if sample.keys() != set(names):
-        raise ValueError(f"the sample has the inputs {list(sample)}, but the filter takes {names}")
-    return [sample[name] for name in names]
+def in_order(sample: Any, names: list[str] | None) -> Any:
+    """One sample's values, placed by name if both it and the filter have names."""
+    if names is not None and (given := input_names(sample)):
+        if sorted(given) != sorted(names):
+            raise ValueError(f"the sample has the inputs {given}, but the filter takes {names}")
+        return [sample[name] for name in names]
+    if isinstance(sample, Mapping):
+        raise ValueError(f"cannot place the inputs {list(sample)}: that needs names on both sides")
+    return unmasked(sample)
