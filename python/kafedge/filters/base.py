@@ -214,8 +214,9 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 class KernelFilter(AdaptiveFilter):
     """A filter whose output is a weighted sum of kernels on at most `budget` centres.
 
-    With h the `bandwidth` (None: the root of the number of inputs), `kernel` is "gaussian",
-    exp(−‖x − c‖²/2h²); "polynomial", (x·c/h² + `offset`)^`degree`; or "linear", x·c.
+    With h the `bandwidth`, `kernel` is "gaussian", exp(−‖x − c‖²/2h²); "polynomial",
+    (x·c/h² + `offset`)^`degree`; or "linear", x·c. A `bandwidth` of None suits standardised inputs:
+    it is the root of their number, or half that for KNLMS, MKNLMS and the feedback filters.
     """
 
     kernel: Literal["gaussian", "polynomial", "linear"] = "gaussian"
