@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kafedge import DivergedError
-from kafedge.filters import FILTERS, KRLS, EXKRLS, AdaptiveFilter
+from kafedge.filters import EXKRLS, FILTERS, KRLS, AdaptiveFilter
 
 PARTS = 10
 BUDGET = 24

@@ -98,7 +98,7 @@ def test_predicting_changes_nothing(cls, dtype):
 
 def test_centres_and_weights_are_the_model(cls, dtype):
     X, y = samples()
-    learner = make(cls, bandwidth=2.0, budget=30, dtype=dtype).fit(X, y)
+    learner = make(cls, bandwidth=2.0, bandwidths=(1, 2, 4), budget=30, dtype=dtype).fit(X, y)
     if hasattr(learner, "end_sequence"):
         learner.end_sequence()
     features = X[0]

@@ -33,7 +33,7 @@ def as_floats(array: NDArray[Any], dtype: str) -> Floats:
         return array
     try:
         with np.errstate(over="raise"):
-            return np.require(array, dtype, "CA")
+            return np.require(array, dtype, ["C", "A"])
     except FloatingPointError:
         largest = array.flat[np.nanargmax(np.abs(array))]
         raise ValueError(f"{largest} is too large for {dtype}") from None
@@ -41,7 +41,7 @@ def as_floats(array: NDArray[Any], dtype: str) -> Floats:
 
 def unmasked(array: Any) -> Any:
     """scikit-learn drops a mask, and would have the values under it learned."""
-    return array.astype(float).filled(np.nan) if np.ma.isMaskedArray(array) else array
+    return array.astype(float).filled(np.nan) if isinstance(array, np.ma.MaskedArray) else array
 
 
 def input_names(data: Any) -> list[str] | None:
