@@ -71,6 +71,7 @@ FORMS = {
     "long double": lambda a: a.astype(np.longdouble),
     "big-endian": lambda a: a.astype(">f8"),
     "objects": lambda a: a.astype(object),
+    "masked": np.ma.masked_invalid,
     "Fortran": np.asfortranarray,
     "strided": lambda a: np.repeat(a, 2, axis=-1)[..., ::2],
     "reversed": lambda a: a[::-1].copy()[::-1],

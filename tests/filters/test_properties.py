@@ -49,6 +49,7 @@ def test_adapt_and_learn_one_agree_at_any_split(cls, dtype):
         mixed, outputs = clone(whole), []
         for turn, rows in enumerate(pieces):
             if turn % 2:
+                outputs.extend(mixed.adapt(X[:0], y[:0]))
                 outputs.extend(mixed.adapt(X[rows], y[rows]))
             else:
                 outputs.extend(map(mixed.learn_one, X[rows], y[rows]))

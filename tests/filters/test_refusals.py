@@ -5,6 +5,7 @@ import signal
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 
@@ -74,7 +75,6 @@ def test_bad_samples_leave_the_filter_as_it_was(cls, dtype):
         (X, y[1:], "39"),
         (X, np.column_stack([y, y]), r"\(40, 2\)"),
         (X[:, 0], y, "1D"),
-        (X[:0], y[:0], "0 sample"),
         (X + 1j, y, "Complex"),
         ([["1.5", "high", "2"]], [1], "high|string"),
         ([[1, 2, 3]], ["high"], "high"),
@@ -98,6 +98,7 @@ def test_bad_samples_leave_the_filter_as_it_was(cls, dtype):
         ([1, "high", 3], "high"),
         (X, "40"),
         (None, "None"),
+        (pd.DataFrame(X[:1]), "flat"),
         ([1, 1e300 if dtype == "float64" else 1e30, 3], r"1e\+?30"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -18,7 +18,7 @@ from kafedge.filters.inputs import (
     in_order,
     input_names,
     is_plain,
-    unmasked,
+    ordinary,
 )
 
 _ENOUGH_PROBES = 100
@@ -162,7 +162,7 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self.native_
 
     def _start(self, method: str, X: Any, y: Any) -> Any:
-        rows, targets = self._pairs(X, y, dtype_name(self.dtype))
+        rows, targets = self._pairs(method, X, y, dtype_name(self.dtype))
         native = self._blank(rows.shape[1])
         result = getattr(native, method)(rows, targets)
         self._adopt(native, input_names(X))
@@ -173,7 +173,7 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if self._filter is None:
             return self._start(method, X, y)
         native = self._learner or self._unchanged()
-        rows, targets = self._pairs(X, y, native.dtype)
+        rows, targets = self._pairs(method, X, y, native.dtype)
         self._check_columns(X)
         result = getattr(native, method)(rows, targets)
         self._keep_probes(rows)
@@ -181,14 +181,19 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _keep_probes(self, rows: Floats) -> None:
         """Keep rows from all over each batch, until there are enough."""
-        if len(self.probes_) < _ENOUGH_PROBES:
+        if len(self.probes_) < _ENOUGH_PROBES and len(rows):
             stride = -(-len(rows) // _PROBES_A_BATCH)
             self.probes_: Floats = np.concatenate([self.probes_, rows[::stride]])
 
-    def _pairs(self, X: Any, y: Any, dtype: str) -> tuple[Floats, Floats]:
+    def _pairs(self, method: str, X: Any, y: Any, dtype: str) -> tuple[Floats, Floats]:
         if not (is_plain(X, 2) and is_plain(y, 1) and len(X) == len(y)):
             X, y = check_X_y(
-                unmasked(X), unmasked(y), ensure_all_finite=False, y_numeric=True, estimator=self
+                ordinary(X),
+                ordinary(y),
+                ensure_all_finite=False,
+                ensure_min_samples=0 if method == "adapt" else 1,
+                y_numeric=True,
+                estimator=self,
             )
         return as_floats(X, dtype), as_floats(y, dtype)
 
@@ -196,7 +201,7 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         rows = (
             X
             if is_plain(X, 2)
-            else check_array(unmasked(X), ensure_all_finite=False, estimator=self)
+            else check_array(ordinary(X), ensure_all_finite=False, estimator=self)
         )
         self._check_columns(X)
         return as_floats(rows, self.native_.dtype)

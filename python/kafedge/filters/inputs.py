@@ -39,9 +39,11 @@ def as_floats(array: NDArray[Any], dtype: str) -> Floats:
         raise ValueError(f"{largest} is too large for {dtype}") from None
 
 
-def unmasked(array: Any) -> Any:
-    """scikit-learn drops a mask, and would have the values under it learned."""
-    return array.astype(float).filled(np.nan) if isinstance(array, np.ma.MaskedArray) else array
+def ordinary(data: Any) -> Any:
+    """scikit-learn refuses a matrix, and would drop a mask so that what it hides is learned."""
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.ma.filled(data.astype(float), np.nan)
+    return np.asarray(data) if isinstance(data, np.matrix) else data
 
 
 def input_names(data: Any) -> list[str] | None:
@@ -58,4 +60,4 @@ def in_order(sample: Any, names: list[str] | None) -> Any:
         return [sample[name] for name in names]
     if isinstance(sample, Mapping):
         raise ValueError(f"cannot place the inputs {list(sample)}: that needs names on both sides")
-    return unmasked(sample)
+    return np.asarray(ordinary(sample))

@@ -1,7 +1,9 @@
 """Runs the paper's experiments, and judges the results."""
 
+import multiprocessing
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from multiprocessing.pool import ThreadPool
 from typing import Any
@@ -51,12 +53,16 @@ def rerun_all(runs: Sequence[Run], workers: int, advance: Callable[[float], None
         paper_data(run.scaling, run.order)  # cached here, so that no two threads download it
     # Longest first, so that the workers finish together.
     queue = sorted(range(len(runs)), key=lambda index: -effort(runs[index]))
-    outcomes = {}
+    outcomes: dict[int, Outcome] = {}
     # Unlike an executor's, this pool's threads do not hold up Ctrl-C.
     with ThreadPool(workers) as pool:
-        for index, outcome in pool.imap_unordered(lambda i: (i, rerun(runs[i])), queue):
-            outcomes[index] = outcome
-            advance(effort(outcome.run))
+        finished = pool.imap_unordered(lambda index: (index, rerun(runs[index])), queue)
+        while len(outcomes) < len(runs):
+            # Under the signal handler that polars installs, Ctrl-C does not end an untimed wait.
+            with suppress(multiprocessing.TimeoutError):
+                index, outcome = finished.next(timeout=0.1)
+                outcomes[index] = outcome
+                advance(effort(outcome.run))
     return [outcomes[index] for index in range(len(runs))]
 
 
