@@ -2,14 +2,17 @@
 # model.h and readings.txt:
 #
 #   make -f path/to/c-example/Makefile run
+#
+# For a Cortex-M0, add TARGET=thumbv6m-none-eabi CPU=-mcpu=cortex-m0.
 
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 ROOT := $(abspath $(HERE)../..)
 TARGET := thumbv7em-none-eabihf
+CPU := -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16
 CARGO_TARGET_DIR ?= $(ROOT)/target
 LIBRARY := $(CARGO_TARGET_DIR)/$(TARGET)/device/libkafedge.a
 
-CFLAGS := -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -std=c11 -Os -Wall -Wextra -Werror
+CFLAGS := $(CPU) -mthumb -std=c11 -Os -Wall -Wextra -Werror
 # rdimon sends stdio to the host by semihosting.
 LDFLAGS := --specs=rdimon.specs -Wl,--gc-sections,--section-start=.vectors=0,-u,vectors,-z,noexecstack
 

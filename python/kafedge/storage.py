@@ -52,13 +52,6 @@ def read_bytes(path: PathLike) -> bytes:
         return header + file.read()
 
 
-def read(path: PathLike, kind: Kind) -> Sections:
-    """The sections of a file of this kind."""
-    data = read_bytes(path)
-    with reading(path):
-        return unpack(data, kind)[1]
-
-
 def load(path: PathLike) -> Any:
     """The remaining-life model or the filter that was saved at `path`."""
     data = read_bytes(path)

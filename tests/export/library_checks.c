@@ -50,7 +50,7 @@ static void bad_arguments(void) {
 
     size_t words = info.memory_words;
     EXPECT(TOO_LITTLE_MEMORY, kafedge_init(&runtime, sizeof runtime, life, sizeof life, memory, words - 1));
-    EXPECT(TOO_LITTLE_MEMORY, kafedge_init(&runtime, sizeof runtime - 1, life, sizeof life, memory, words));
+    EXPECT(TOO_LITTLE_MEMORY, kafedge_init(&runtime, sizeof runtime / 2, life, sizeof life, memory, words));
     EXPECT(INVALID_ARGUMENT, kafedge_init(NULL, sizeof runtime, life, sizeof life, memory, words));
     EXPECT(INVALID_ARGUMENT, init(NULL, sizeof life));
 

@@ -12,6 +12,7 @@ from kafedge.edge import export
 from kafedge.edge.c_header import c_header
 
 ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "firmware-sim/c-example"
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 CC = ["cc", "-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I."]
 
@@ -42,7 +43,10 @@ def test_the_library_refuses_what_it_should(model, tmp_path):
 
 
 @needs("cargo", "make", "arm-none-eabi-gcc", "qemu-system-arm")
-def test_the_example_gives_the_hosts_answers_on_a_cortex_m4(model, rows, tmp_path):
+@pytest.mark.parametrize(
+    "core", [[], ["TARGET=thumbv6m-none-eabi", "CPU=-mcpu=cortex-m0"]], ids=["m4f", "m0"]
+)
+def test_the_example_gives_the_hosts_answers(model, rows, tmp_path, core):
     starts, ages, readings = rows
     readings = readings.copy()
     readings[::7, -1] = np.nan
@@ -53,7 +57,7 @@ def test_the_example_gives_the_hosts_answers_on_a_cortex_m4(model, rows, tmp_pat
     for precision in ("int8", "int16", "f32"):
         exported = export(model, precision=precision)
         exported.save_c_header(tmp_path / "model.h")
-        output = run(tmp_path, "make", "-sf", ROOT / "firmware-sim/c-example/Makefile", "run")
+        output = run(tmp_path, "make", "-sf", EXAMPLE / "Makefile", "run", *core)
         expected = _native.EdgeModel(exported.data).run_fleet(starts, ages, readings)
         np.testing.assert_array_equal(np.loadtxt(output.splitlines(), np.float32).T, expected)
 

@@ -47,7 +47,7 @@ def test_the_reported_error_holds_on_fresh_rows(name, precision, limit):
 @pytest.mark.parametrize("kernel", ["polynomial", "linear"])
 def test_other_kernels_export_as_f32(name, kernel):
     gentle = {key: 0.001 for key in DEFAULTS[name] if key.endswith("step_size")}
-    filter_ = fitted(name, kernel=kernel, **gentle)
+    filter_ = fitted(name, kernel=kernel, bandwidth=3, **gentle)
     assert errors(export(filter_), filter_).max() < 2e-3
     with pytest.raises(ValueError, match="Only a Gaussian"):
         export(filter_, precision="int8")

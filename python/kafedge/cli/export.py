@@ -8,22 +8,18 @@ import click
 
 from kafedge import storage
 from kafedge.cli.options import json_option, model_argument, output_option
-from kafedge.cli.output import protect_inputs, show
+from kafedge.cli.output import note, protect_inputs, show
 from kafedge.edge.exporter import PRECISIONS, RECORD_ROWS, export
 
 _DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h")}
 
 
-class _Bytes(click.ParamType):
-    """A size as data sheets give it: 32768, 32K or 32KiB."""
-
-    name = "bytes"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        size = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([km])i?)?b?", str(value).strip().lower())
-        if not size:
-            self.fail(f"{value!r} is not a size, such as 32768 or 32K", param, ctx)
-        return int(float(size[1]) * {None: 1, "k": 1024, "m": 1024**2}[size[2]])
+def _size(text: str) -> int:
+    """Bytes as data sheets give them: 32768, 32K or 32KiB."""
+    size = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([km])i?)?b?", text.strip().lower())
+    if not size:
+        raise click.BadParameter(f"{text!r} is not a size, such as 32768 or 32K")
+    return int(float(size[1]) * {None: 1, "k": 1024, "m": 1024**2}[size[2]])
 
 
 @click.command()
@@ -47,17 +43,21 @@ class _Bytes(click.ParamType):
     metavar="N",
     help="With --learn, the readings of a unit that the device keeps until its failure.",
 )
-@click.option("--flash", type=_Bytes(), help="Refuse a model file larger than this (K is 1,024).")
-@click.option("--ram", type=_Bytes(), help="Refuse a model that needs more working memory.")
+@click.option(
+    "--flash",
+    type=_size,
+    metavar="BYTES",
+    help="Refuse a model file larger than this (K is 1,024).",
+)
+@click.option(
+    "--ram", type=_size, metavar="BYTES", help="Refuse a model that needs more working memory."
+)
 @click.option("--name", default="kafedge_model", show_default=True, help="Of the C array.")
 @json_option
 def command(
     model_path: Path, output: Path | None, target: str | None, name: str, as_json: bool, **how: Any
 ) -> None:
-    """Write a trained model or a saved filter in the form that a microcontroller runs.
-
-    It prints the model's own flash and RAM. `replay` measures them with the code and the stack.
-    """
+    """Write a trained model or a saved filter in the form that a microcontroller runs."""
     target = target or ("c" if output and output.suffix == ".h" else "edge")
     output = output or _DEFAULT_OUTPUTS[target]
     protect_inputs(output, model_path)
@@ -67,3 +67,4 @@ def command(
     else:
         exported.save(output)
     show(exported.summary(), as_json)
+    note(f"Saved {output}. The code and its stack come on top: `kafedge replay` measures them.")

@@ -162,7 +162,7 @@ class _Source:
         return replace(KernelSum.of(self.gauge.original), grid=self.grid)
 
     def _reference(self) -> Doubles:
-        """What the original gives on the probes. A model with a grid predicts as the device does."""
+        """The original's outputs on the probes. A model with a grid predicts as a device does."""
         if self.grid:
             return self.gauge.sum_outputs(self._as_trained())
         return self.gauge.outputs(self.gauge.probes)

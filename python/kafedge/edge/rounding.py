@@ -44,11 +44,12 @@ class Gauge:
     def _without_feedback(self, sequence: ArrayLike) -> Doubles:
         outputs = np.asarray(sequence, np.float64)
         previous = np.append(self.original.previous_output, outputs[:-1])
-        return outputs - self.original.feedback * previous
+        static: Doubles = outputs - self.original.feedback * previous
+        return static
 
 
 def rounded(gauge: Gauge, precision: str) -> KernelSum:
-    """The Gaussian filter with its centres at `precision`, and the weights that best make up for it.
+    """The Gaussian filter with centres at `precision`, and the weights that best make up for it.
 
     Half of the probes fit the weights, and the other half choose how far to trust that fit.
     """

@@ -13,13 +13,13 @@
 #define KAFEDGE_OK 0
 
 #if !defined(KAFEDGE_LEARN)
-// The size of a `kafedge_runtime`, in pointers.
-#define KAFEDGE_RUNTIME_WORDS 20
+// The room in a `kafedge_runtime`, in pointers.
+#define KAFEDGE_RUNTIME_WORDS 18
 #endif
 
 #if defined(KAFEDGE_LEARN)
 // A runtime that can learn also holds its filter's parameters.
-#define KAFEDGE_RUNTIME_WORDS 80
+#define KAFEDGE_RUNTIME_WORDS 84
 #endif
 
 // The unit has been watched too briefly to show a trend.
@@ -129,6 +129,7 @@ typedef struct {
 
 // A running model. Its contents are private, and it must not be copied.
 typedef struct {
+  uint64_t alignment;
   size_t opaque[KAFEDGE_RUNTIME_WORDS];
 } kafedge_runtime;
 

@@ -16,6 +16,8 @@ struct Slot {
     runtime: MaybeUninit<Runtime<'static>>,
 }
 
+// In a build of the whole workspace, another crate turns on the core's `learn` and so enlarges the slot.
+#[cfg(any(feature = "learn", target_os = "none"))]
 const _: () =
     assert!(size_of::<Slot>() <= size_of::<Handle>() && align_of::<Slot>() <= align_of::<Handle>());
 
@@ -77,9 +79,13 @@ pub unsafe fn output<'a, T>(pointer: *mut T) -> Result<&'a mut MaybeUninit<T>, E
 /// As for [`output`].
 pub unsafe fn install(
     handle: *mut Handle,
+    handle_bytes: usize,
     start: impl FnOnce() -> Result<Runtime<'static>, Error>,
 ) -> Result<(), Error> {
-    // SAFETY: the caller's promise, and a slot fits in a handle.
+    if handle_bytes < size_of::<Slot>() {
+        return Err(Error::TooLittleMemory);
+    }
+    // SAFETY: the caller's promise, and a slot fits in the handle.
     let slot = unsafe { output(handle.cast::<Slot>()) }?.write(Slot {
         ready: core::ptr::null(),
         runtime: MaybeUninit::uninit(),

@@ -17,16 +17,17 @@ use kafedge_core::runtime::{Answer, Model, Part, Runtime};
 /// What every function returns on success. Anything else is a `KAFEDGE_ERROR`.
 pub const OK: c_int = 0;
 
-/// The size of a `kafedge_runtime`, in pointers.
+/// The room in a `kafedge_runtime`, in pointers.
 #[cfg(not(feature = "learn"))]
-pub const RUNTIME_WORDS: usize = 20;
+pub const RUNTIME_WORDS: usize = 18;
 /// A runtime that can learn also holds its filter's parameters.
 #[cfg(feature = "learn")]
-pub const RUNTIME_WORDS: usize = 80;
+pub const RUNTIME_WORDS: usize = 84;
 
 /// A running model. Its contents are private, and it must not be copied.
 #[repr(C)]
 pub struct Handle {
+    alignment: u64,
     opaque: [usize; RUNTIME_WORDS],
 }
 
@@ -88,9 +89,6 @@ pub unsafe extern "C" fn kafedge_init(
     memory: *mut f32,
     memory_words: usize,
 ) -> c_int {
-    if runtime_bytes < size_of::<Handle>() {
-        return Error::TooLittleMemory as c_int;
-    }
     let start = || {
         // SAFETY: the caller's promise, which lasts as long as the handle is used.
         let model = Model::parse(trim(unsafe { slice(model.cast(), model_bytes) }?))?;
@@ -100,7 +98,7 @@ pub unsafe extern "C" fn kafedge_init(
         }?)
     };
     // SAFETY: the caller's promise.
-    code(|| unsafe { boundary::install(runtime, start) })
+    code(|| unsafe { boundary::install(runtime, runtime_bytes, start) })
 }
 
 /// Takes the unit's next raw reading, with NAN for a missing value, and gives its remaining life.

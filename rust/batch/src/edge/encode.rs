@@ -127,7 +127,7 @@ pub struct Sum<'a> {
 
 #[derive(Debug, thiserror::Error)]
 pub enum EncodeError {
-    #[error("a bandwidth of {0} is too narrow or too wide for this grid of centres")]
+    #[error("no grid of integers spans these centres with a bandwidth of {0}: use f32")]
     Bandwidth(f64),
     #[error("the filter holds a number that is too large for float32")]
     Overflow,

@@ -19,6 +19,11 @@ use crate::Error;
 pub use crate::life::Answer;
 use model::Body;
 
+// Compiles the manual's Rust example.
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/embedding.md")]
+struct Manual;
+
 /// A model and the state of the one unit, or the one sequence, that it is following.
 pub struct Runtime<'a> {
     model: Model<'a>,

@@ -18,6 +18,10 @@ const MOST_WORDS: usize = 1 << 26;
 
 /// What turns features into an output.
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    feature = "learn",
+    expect(clippy::large_enum_variant, reason = "there is no heap to box it in")
+)]
 pub(super) enum Body<'a> {
     Sum(KernelSum<'a>),
     #[cfg(feature = "learn")]

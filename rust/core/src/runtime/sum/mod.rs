@@ -81,11 +81,6 @@ impl<'a> KernelSum<'a> {
         self.form
     }
 
-    /// The number of centres, with those of weight 0 that fill the last group.
-    pub fn centres(&self) -> usize {
-        self.count
-    }
-
     pub(super) fn inputs(&self) -> usize {
         self.inputs
     }
