@@ -1,0 +1,54 @@
+"""Writes the starting inputs of both fuzz targets: a small model of every kind, with readings."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kafedge import RulModel, _native, runtime, simulate_fleet
+from kafedge.edge import export
+from kafedge.filters import FILTERS
+
+# Commands of the serial protocol.
+SAVE, RESTORE, NEW_UNIT, READING, PREDICT, LEARN, UNIT_FAILED = 3, 4, *range(0x20, 0x25)
+
+
+def write(name: str, model_bin: bytes, rows: np.ndarray) -> None:
+    """Each row is an age and a reading, or a target and an input."""
+    words = np.ascontiguousarray(rows, "<f4").view("<u4").tolist()
+    requests = [[command, *row] for row in words[:6] for command in (READING, LEARN)]
+    requests += [
+        [PREDICT, *words[0][1:]],
+        [SAVE],
+        [UNIT_FAILED, words[-1][0]],
+        [RESTORE],
+        [NEW_UNIT],
+    ]
+    scripts = {
+        "model": np.ravel(words),
+        "frames": np.concatenate([[len(request), *request] for request in requests]),
+    }
+    for target, script in scripts.items():
+        folder = Path(__file__).parent / "corpus" / target
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(model_bin + script.astype("<u4").tobytes())
+
+
+def main() -> None:
+    rows = np.random.default_rng(0).standard_normal((16, 4))
+    for name, defaults in _native.filter_defaults().items():
+        budget = {"budget": 8} if "budget" in defaults else {}
+        fitted = FILTERS[name](**budget).fit(rows[:5, 1:], rows[:5, 0])
+        write(f"{name}-learn", export(fitted, learn=True).data, rows)
+        for precision in ("f32", "int16", "int8") if budget else ("f32",):
+            write(f"{name}-{precision}", export(fitted, precision=precision).data, rows)
+
+    fleet = simulate_fleet()
+    model = RulModel(params={"budget": 8}).fit(fleet)
+    for learn in (False, True):
+        model_bin = export(model, learn=learn, record=4).data
+        readings = fleet.matrix(runtime.metadata(model_bin)["inputs"], np.float32)
+        write(f"life-{learn}", model_bin, np.column_stack([fleet.age, readings])[:16])
+
+
+if __name__ == "__main__":
+    main()
