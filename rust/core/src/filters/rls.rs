@@ -8,6 +8,8 @@ use crate::algebra::{Triangle, triangle_words};
 
 /// The ceiling, as a multiple of the starting value 1/λ.
 const WINDUP: f64 = 100.0;
+/// How far the gain of rounding may exceed the gain along the input. It binds only in `f32`.
+const ROUNDING_MARGIN: f64 = 10.0;
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
@@ -36,9 +38,12 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sa
         .cpu
         .add_scaled(filter.dictionary.weights, error / variance, filter.scratch);
 
-    let (growth, ceiling) = (forgetting.recip(), prior * T::of(WINDUP));
+    // Rounding leaves U off by about ε / (1 − forgetting), which a large D would turn into gain.
+    let leak = T::one() - forgetting;
+    let resolved = T::of(ROUNDING_MARGIN) * leak * leak / (T::epsilon() * filter.cpu.dot(x, x));
+    let (growth, ceiling) = (forgetting.recip(), (prior * T::of(WINDUP)).min(resolved));
     for j in 0..x.len() {
         let entry = covariance.at(j, j);
-        *entry = (*entry * growth).min(ceiling);
+        *entry = (*entry * growth).min(ceiling.max(*entry));
     }
 }
