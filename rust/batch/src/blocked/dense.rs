@@ -16,6 +16,8 @@ use crate::threads;
 const SMALL: usize = 1 << 22;
 /// The side of one thread's piece of a result.
 const PIECE: usize = 192;
+/// A product is summed over this many terms at a time, which keeps its factors in cache.
+const DEPTH: usize = 128;
 
 /// `result += scale * left * right`.
 pub fn add_product(result: MatMut<f64>, scale: f64, left: MatRef<f64>, right: MatRef<f64>) {
@@ -45,21 +47,25 @@ pub fn add_symmetric(result: MatMut<f64>, scale: f64, left: MatRef<f64>, right: 
     // The largest go first, so that the threads finish together.
     threads::for_each(
         pieces.into_iter().rev(),
-        |(row, column, result, structure)| {
+        |(row, column, mut result, structure)| {
             let left = left.subrows(row, result.nrows());
             let right = right.subrows(column, result.ncols()).transpose();
             let full = BlockStructure::Rectangular;
-            triangular::matmul(
-                result,
-                structure,
-                Accum::Add,
-                left,
-                full,
-                right,
-                full,
-                scale,
-                Par::Seq,
-            );
+            for first in (0..left.ncols()).step_by(DEPTH) {
+                let depth = DEPTH.min(left.ncols() - first);
+                let (left, right) = (left.subcols(first, depth), right.subrows(first, depth));
+                triangular::matmul(
+                    result.rb_mut(),
+                    structure,
+                    Accum::Add,
+                    left,
+                    full,
+                    right,
+                    full,
+                    scale,
+                    Par::Seq,
+                );
+            }
         },
     );
 }
