@@ -13,8 +13,9 @@ from kafedge.rul.wear import wears
 
 _MOST_CONTINUOUS = 4
 _LEAST_EXPLAINED = 0.1
-_GROWTH = 5.0
-"""More than a random walk shows, so that a wandering load is not taken for wear."""
+"""Of a wearing column's variance."""
+_HIDES_WEAR = 0.6
+"""Of any other column's."""
 
 
 def find_conditions(histories: Histories) -> list[int]:
@@ -22,7 +23,7 @@ def find_conditions(histories: Histories) -> list[int]:
     columns = list(range(values.shape[1]))
     groups, switching = regimes.split(values, progress, columns)
     scaled = fit_scaling(histories, switching, columns)[1]
-    wearing = wears(scaled, histories, _GROWTH)
+    wearing = wears(scaled, histories)
     if switching:
         # Sensors part the regimes too, but are better kept as sensors. They serve only if
         # nothing else does, and not for a rare cluster, which is more likely bad data.
@@ -32,7 +33,7 @@ def find_conditions(histories: Histories) -> list[int]:
         if glitches or len(steady_groups) >= len(groups):
             switching = steady
             scaled = fit_scaling(histories, switching, columns)[1]
-            wearing = wears(scaled, histories, _GROWTH)
+            wearing = wears(scaled, histories)
 
     rows = arrays.spread(len(values), 10_000)
     moving = arrays.filled(arrays.within_units(scaled, histories.starts))[rows]
@@ -42,18 +43,21 @@ def find_conditions(histories: Histories) -> list[int]:
     while candidates and len(continuous) < min(_MOST_CONTINUOUS, len(columns) - len(switching) - 1):
         total = (moving**2).sum(axis=0)
         others = [column for column in columns if column not in switching + continuous]
-        shares = {}
+        needed = np.where(wearing, _LEAST_EXPLAINED, _HIDES_WEAR) + 20 / len(rows)
+        scores = {}
         for column in candidates:
             share = arrays.ratio((_explained(moving, levels[:, column]) ** 2).sum(axis=0), total)
-            shares[column] = share[[other for other in others if other != column]]
-        best = max(shares, key=lambda column: shares[column].sum())
-        if shares[best].max() < _LEAST_EXPLAINED + 20 / len(rows):
+            moved = [other for other in others if other != column and share[other] > needed[other]]
+            if moved:
+                scores[column] = share[moved].sum()
+        if not scores:
             break
+        best = max(scores, key=scores.__getitem__)
         moving = moving - _explained(moving, levels[:, best])
         continuous.append(best)
         # A load can hide wear, which shows once it is regressed out.
         residuals = fit_scaling(histories, switching + continuous, columns)[1]
-        wearing = wears(residuals, histories, _GROWTH)
+        wearing = wears(residuals, histories)
         candidates = [column for column in candidates if column != best and not wearing[column]]
     return sorted(switching + continuous)
 

@@ -13,6 +13,10 @@ from kafedge.rul.projection import starting_matrix
 from kafedge.rul.timescale import Timescale
 
 _ROUNDS = 3
+_ERROR = 0.05
+"""In caps: the scale of a pilot's errors."""
+_GUESSED = 0.2
+"""The weight of a label that is all guess."""
 _STILL_RUNNING = 25
 """Ticks of life at a last reading, above which the unit does not look failed."""
 _MOST_RUNNING = 0.3
@@ -22,22 +26,27 @@ def estimate_running(
     rows: Examples, cap: float, tracked: bool, rng: np.random.Generator
 ) -> Examples:
     """Labels running units: with the life that like units had left, or the time they ran on."""
-    life = rows.life.copy()
+    life, weight = rows.life.copy(), rows.weight.copy()
     for late in (False, True):
         group = rows.real & (rows.late == late)
         unknown = group & ~rows.exact & (rows.life < cap)
         if not unknown.any():
             continue
         matrix = starting_matrix(rows, late) if tracked else np.eye(rows.tracks.shape[1])
-        teachers = group & ~unknown
+        teachers, least = group & ~unknown, rows.life[unknown]
         for _ in range(_ROUNDS if teachers.any() else 0):
-            known = replace(rows, life=life).sample(pilot.ROWS, rng, teachers)
+            known = replace(rows, life=life, weight=weight).sample(pilot.ROWS, rng, teachers)
             guide = Pilot(known.tracks @ matrix, known.life.clip(0, cap), known.weight, rng)
-            life[unknown] = np.maximum(
-                guide.predict(rows.tracks[unknown] @ matrix), rows.life[unknown]
+            guess = guide.predict(rows.tracks[unknown] @ matrix)
+            # The mean of a logistic error about the guess, given that life was at least `least`.
+            excess = ((least - guess) / (_ERROR * cap)).clip(-30, 30)
+            life[unknown] = least + _ERROR * cap * (1 + np.exp(excess)) * np.logaddexp(0, -excess)
+            # A bound far below the guess tells little.
+            weight[unknown] = rows.weight[unknown] * (
+                _GUESSED + (1 - _GUESSED) / (1 + np.exp(-excess))
             )
             teachers = group
-    return replace(rows, life=life)
+    return replace(rows, life=life, weight=weight)
 
 
 def life_at_ends(

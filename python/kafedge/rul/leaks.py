@@ -6,7 +6,7 @@ from kafedge.rul import arrays
 from kafedge.rul.arrays import Floats, Mask
 from kafedge.rul.histories import Histories
 
-_EXACT = 3e-4
+_EXACT = 2e-5
 """A column is a function of something that leaves less than this share of its variance."""
 _SUSPECT = 0.005
 
@@ -30,7 +30,8 @@ def find_leaks(histories: Histories) -> tuple[dict[int, str], list[int]]:
         | (_line(values[known], life + age)[1] > 0.98),
     }
     leaks = {int(at): why for why, found in tests.items() for at in np.flatnonzero(found)}
-    return leaks, [int(at) for at in np.flatnonzero(by_life < _SUSPECT) if at not in leaks]
+    suspect = (by_life < _SUSPECT) | (by_share < _SUSPECT / 10)
+    return leaks, [int(at) for at in np.flatnonzero(suspect) if at not in leaks]
 
 
 def _unexplained(values: Floats, key: Floats) -> Floats:
@@ -38,9 +39,10 @@ def _unexplained(values: Floats, key: Floats) -> Floats:
     low, high = arrays.quantiles(values, 0.02, 0.98)
     tamed = np.where(high > low, values.clip(low, high), values)
     steps = np.diff(tamed[np.argsort(key, kind="stable")], axis=0)
-    # A class label such as "fails within 30" changes only where the key does.
     tied = np.diff(np.sort(key)) == 0
-    noise = arrays.mean(steps[tied] ** 2 if tied.mean() > 0.8 else steps**2) / 2
+    squares = (steps[tied] if tied.mean() > 0.8 else steps) ** 2
+    # A class label such as "fails within 30" jumps once or twice.
+    noise = arrays.mean(np.sort(-squares, axis=0)[3 * (len(squares) > 100) :]) / -2
     variance = arrays.variance(tamed)
     return np.where(variance > 0, arrays.ratio(noise, variance), 1)
 

@@ -85,6 +85,8 @@ def _screen(
             continue
         elif low[at] == high[at]:
             dropped[name] = "constant"
+        elif high[at] - low[at] < 5e-7 * abs(high[at]):
+            dropped[name] = "varies too little for single precision; subtract its usual value"
         elif at in leaks and name not in keep:
             dropped[name] = leaks[at]
     return dropped, [names[at] for at in suspect]

@@ -45,7 +45,14 @@ class Timescale:
             longest = float(np.nanmax(histories.life))
             cap = min(suited, longest) if longest > 0 else suited
         knows_age = columns.origin == "zero" or columns.start is not None
-        return cls(float(cap), step, float(np.median(age[first])) - step, suited / 125, knows_age)
+        # In single precision, or a bound at the cap could fall just short of it.
+        return cls(
+            float(np.float32(cap)),
+            step,
+            float(np.median(age[first])) - step,
+            suited / 125,
+            knows_age,
+        )
 
     @property
     def baseline(self) -> float:

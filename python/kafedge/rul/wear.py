@@ -8,15 +8,17 @@ from kafedge.rul.histories import Histories
 
 _TAPER = 0.2
 """Weaker directions are scaled down by their share of the strongest one's signal, to this power."""
+_GROWTH = 4.5
+"""Between the 3.5 of a random walk and the 8 of steady wear."""
 _LEAST_SIGNAL = 1.1
 """A direction's variance as a multiple of its noise, below which it is not worth a track."""
 
 
-def wears(values: Floats, histories: Histories, growth: float = 2.0) -> Mask:
+def wears(values: Floats, histories: Histories) -> Mask:
     """Whether each column has drifted by the time of failure.
 
     It has if the units agree on the direction. As fault modes may pull in opposite directions,
-    it also has if its squared drift at the end is `growth` times that in mid-life.
+    it also has if its squared drift at the end is many times that in mid-life.
     """
     progress = histories.progress
     early, middle, end = (
@@ -26,7 +28,7 @@ def wears(values: Floats, histories: Histories, growth: float = 2.0) -> Mask:
     drift = end - early
     units = (~np.isnan(drift)).sum(axis=0)
     agreed = arrays.mean(drift) ** 2 * units > 3.5**2 * arrays.variance(drift)
-    grown = arrays.mean(drift**2) > (growth + 8 / len(drift)) * arrays.mean((middle - early) ** 2)
+    grown = arrays.mean(drift**2) > (_GROWTH + 15 / len(drift)) * arrays.mean((middle - early) ** 2)
     return np.asarray((agreed | grown) & (units > 1))
 
 
