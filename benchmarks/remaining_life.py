@@ -105,7 +105,7 @@ def sized(name: str, limit: int) -> tuple[int, float] | None:
     """The bytes and mean test RMSE of the best model within `limit`, if there is one."""
     train, test = fleets(name)
     try:
-        models = [RulModel(max_bytes=limit, seed=s).fit(train, calibrate=False) for s in SEEDS]
+        models = [RulModel(max_bytes=limit, seed=s).fit(train, calibrate=False) for s in range(3)]
     except ValueError:
         return None
     size = max(model.summary()["device_bytes"] for model in models)
@@ -121,7 +121,7 @@ def plot_sizes() -> None:
         points = [point for limit in SIZES if (point := sized(name, limit))]
         print(name, ", ".join(f"{size}: {rmse:.2f}" for size, rmse in points), flush=True)
         axes.plot(*(np.array(points) / [1024, 1]).T, "o-", markersize=4, label=name)
-    axes.set(xlabel="model.bin, KiB", ylabel="Test RMSE in cycles, mean of five seeds")
+    axes.set(xlabel="model.bin, KiB", ylabel="Test RMSE in cycles, mean of three seeds")
     axes.grid(alpha=0.3)
     axes.legend(frameon=False)
     figure.savefig(PICTURE, metadata={"Date": None, "Creator": None})
