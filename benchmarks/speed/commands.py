@@ -19,7 +19,7 @@ COMMANDS = {
     "replay model.bin FD001": 20,
     "report model.kaf FD001 -o report.html": None,
     "update model.kaf FD003 -o updated.kaf": None,
-    "tune FD001 -o tuned.kaf": None,
+    "tune FD001 --trials 4 -o tuned.kaf": None,
     "demo": None,
 }
 
