@@ -1,5 +1,6 @@
 import re
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,9 @@ def test_nothing_outside_the_reported_ram_is_written(device, life_bins, unit):
 
 def test_the_runtime_takes_at_most_12_kib():
     image = firmware.image()
-    assert image.code_bytes / 2 < image.runtime_bytes <= 12 * 1024
+    inside = re.compile("12kafedge_core(7runtime|4life|6format|6device6engine)")
+    own = sum(function.size for function in image.functions if inside.search(function.name))
+    assert image.code_bytes / 2 < own < image.runtime_bytes <= 12 * 1024
 
 
 def test_a_sum_of_160_by_17_takes_at_most_7700_instructions():
@@ -94,3 +97,17 @@ def test_the_default_model_keeps_to_its_limits(cmapss, subset):
     assert result.figures["model_bytes"] <= 12 * 1024
     assert _native.EdgeModel(bytes(exported)).ram_bytes < result.figures["ram_bytes"] <= 1536
     assert result.figures["most_instructions"] <= 16_000
+
+    # The longest path is that of a sensor out of range.
+    unit = test.take_units([0])
+    wild = {name: 3 * unit.values[name] for name in unit.sensors}
+    slowest = replay(exported, replace(unit, values={**unit.values, **wild})).figures
+    assert result.figures["most_instructions"] < slowest["most_instructions"] <= 16_000
+
+
+@pytest.mark.parametrize("precision", ["int16", "int8"])
+@pytest.mark.parametrize("inputs", [1, 2, 3, 5])
+def test_the_assembly_sum_gives_the_portable_bits(precision, inputs):
+    x = np.random.default_rng(0).standard_normal((60, inputs))
+    exported = export(kafedge.KLMS().fit(x[:9], x[:9, 0]), precision=precision)
+    assert replay(exported, x * np.geomspace(0.1, 30, 60)[:, None]).figures["mismatches"] == 0

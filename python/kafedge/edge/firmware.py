@@ -14,7 +14,7 @@ FOLDER = Path(__file__).with_name("images")
 # The protocol, the updater, the board and its start-up code, in Rust's mangled names.
 _AROUND_RUNTIME = re.compile(
     r"12kafedge_core6device(?!6engine)|kafedge_core\.\.device\.\.(?!engine)"
-    r"|kafedge_firmware|cortex_m|^(Reset|main|HardFault_|DefaultHandler_)$"
+    r"|kafedge_firmware|8cortex_m|cortex_m_rt|^(Reset|main|HardFault_|DefaultHandler_)$"
 )
 
 

@@ -45,10 +45,10 @@ pub(super) fn lanes(term: &Term<'_>) -> [f32; GROUP] {
     job.sums
 }
 
-/// Defines the loop around `$pair`: the instructions that take one pair of coordinates of four
-/// centres from r1, subtract the input's pair in lr, and add the squares to r4–r7.
+/// Defines the loop. `$load` takes one pair of coordinates of four centres from r1. Each centre's
+/// `$subtract` then leaves their `$gap` from the input's pair in lr, whose squares go to `$sum`.
 macro_rules! kernel_sum {
-    ($name:ident, $($pair:literal),+) => {
+    ($name:ident, $load:literal, $($($subtract:literal),+ => $gap:literal $sum:literal;)+) => {
         // SAFETY: it keeps to the C calling convention, restoring r4–r11 and leaving s16–s31 alone.
         #[unsafe(naked)]
         unsafe extern "C" fn $name(job: &mut Job, centres: *const u32, weights: *const [f32; GROUP]) {
@@ -61,14 +61,19 @@ macro_rules! kernel_sum {
                 "1:", // Each group.
                 "add r3, r0, #{pairs}",
                 "ldm r3, {{r3, r11, r12}}",
-                ".irp distance, r4, r5, r6, r7",
-                "movs \\distance, #0",
-                ".endr",
-                "2:", // Each pair of coordinates.
+                // The first pair of coordinates starts the sums, which saves clearing them.
                 "ldr lr, [r3], #4",
-                $($pair,)+
+                $load,
+                $($($subtract,)+ concat!("smuad ", $sum, ", ", $gap, ", ", $gap),)+
+                "cmp r3, r12",
+                "beq 3f",
+                "2:", // Each further pair.
+                "ldr lr, [r3], #4",
+                $load,
+                $($($subtract,)+ concat!("smlad ", $sum, ", ", $gap, ", ", $gap, ", ", $sum),)+
                 "cmp r3, r12",
                 "bne 2b",
+                "3:",
                 // Turn each squared distance into the bits of its kernel value, as `decay` does.
                 "push {{r1, r2}}",
                 "ldm r0, {{r3, r8-r12, lr}}",
@@ -110,29 +115,17 @@ macro_rules! kernel_sum {
 kernel_sum!(
     sum_int16,
     "ldm r1!, {{r8-r11}}",
-    "qsub16 r8, lr, r8",
-    "smlad r4, r8, r8, r4",
-    "qsub16 r9, lr, r9",
-    "smlad r5, r9, r9, r5",
-    "qsub16 r10, lr, r10",
-    "smlad r6, r10, r10, r6",
-    "qsub16 r11, lr, r11",
-    "smlad r7, r11, r11, r7"
+    "qsub16 r8, lr, r8" => "r8" "r4";
+    "qsub16 r9, lr, r9" => "r9" "r5";
+    "qsub16 r10, lr, r10" => "r10" "r6";
+    "qsub16 r11, lr, r11" => "r11" "r7";
 );
 
 kernel_sum!(
     sum_int8,
     "ldrd r8, r9, [r1], #8",
-    "and r10, r11, r8, lsl #5",
-    "qsub16 r10, lr, r10",
-    "smlad r4, r10, r10, r4",
-    "and r10, r11, r8, lsr #3",
-    "qsub16 r10, lr, r10",
-    "smlad r5, r10, r10, r5",
-    "and r10, r11, r9, lsl #5",
-    "qsub16 r10, lr, r10",
-    "smlad r6, r10, r10, r6",
-    "and r10, r11, r9, lsr #3",
-    "qsub16 r10, lr, r10",
-    "smlad r7, r10, r10, r7"
+    "and r10, r11, r8, lsl #5", "qsub16 r10, lr, r10" => "r10" "r4";
+    "and r10, r11, r8, lsr #3", "qsub16 r10, lr, r10" => "r10" "r5";
+    "and r10, r11, r9, lsl #5", "qsub16 r10, lr, r10" => "r10" "r6";
+    "and r10, r11, r9, lsr #3", "qsub16 r10, lr, r10" => "r10" "r7";
 );
