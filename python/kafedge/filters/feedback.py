@@ -38,7 +38,7 @@ class SFVLRKAF(FeedbackFilter):
     """Single feedback with normalised rates, which are 0 while the error is within `dead_zone`."""
 
     name = "sf-vlrkaf"
-    step_size: float = 0.5
+    step_size: float = 0.8
     feedback_step_size: float = 0.01
     coherence: float = 0.9
     regularization: float = 1.0

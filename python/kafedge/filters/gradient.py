@@ -42,7 +42,7 @@ class KNLMS(KernelFilter):
     """
 
     name = "knlms"
-    step_size: float = 0.5
+    step_size: float = 0.8
     coherence: float = 0.9
     regularization: float = 1.0
 
@@ -66,7 +66,7 @@ class MKNLMS(KernelFilter):
     """
 
     name = "mknlms"
-    step_size: float = 0.5
+    step_size: float = 0.8
     coherence: float = 0.97
     regularization: float = 1.0
     bandwidths: Sequence[float] | None = None

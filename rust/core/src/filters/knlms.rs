@@ -7,7 +7,7 @@ use super::{coherent, prelude::*, step};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
-        StepSize.setting(0.5, Positive),
+        StepSize.setting(0.8, Positive),
         coherent::THRESHOLD,
         Regularization.setting(1.0, NonNegative),
     ],

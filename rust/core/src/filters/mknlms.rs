@@ -9,7 +9,7 @@ use super::{knlms, prelude::*};
 pub(super) const DEFINITION: Definition = Definition {
     form: Form::Multikernel,
     settings: &[
-        StepSize.setting(0.5, Positive),
+        StepSize.setting(0.8, Positive),
         Coherence.setting(0.97, UnitInterval),
         Regularization.setting(1.0, NonNegative),
     ],

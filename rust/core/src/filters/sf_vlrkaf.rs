@@ -7,7 +7,7 @@ use super::{coherent, feedback, prelude::*, step};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
-        StepSize.setting(0.5, Positive),
+        StepSize.setting(0.8, Positive),
         FeedbackStepSize.setting(0.01, NonNegative),
         coherent::THRESHOLD,
         Regularization.setting(1.0, NonNegative),
