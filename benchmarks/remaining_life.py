@@ -1,7 +1,7 @@
 """The figures of docs/remaining-life.md: python -m benchmarks.remaining_life [PART ...]"""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -43,9 +43,9 @@ def tested(model: RulModel, test: Fleet) -> Figures:
     return scores(model.predict(test), np.minimum(test.life[test.last], model.cap))
 
 
-def table(title: str, measure: Callable[[str, int], Figures], runs: Iterable[int] = SEEDS) -> None:
-    """Prints the mean, least and greatest of each figure over the runs."""
-    columns = [[measure(name, run) for run in runs] for name in SUBSETS]
+def table(title: str, measure: Callable[[str, int], Figures]) -> None:
+    """Prints the mean, least and greatest of each figure over the seeds."""
+    columns = [[measure(name, seed) for seed in SEEDS] for name in SUBSETS]
     print(f"\n| {title} | {' | '.join(SUBSETS)} |\n{'| --- ' * 5}|")
     for key in columns[0][0]:
         values = np.array([[figures[key] for figures in column] for column in columns])

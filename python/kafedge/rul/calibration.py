@@ -72,4 +72,4 @@ class Calibration:
             if total[-1] > 0:
                 low, high = np.interp([tail, 1 - tail], total / total[-1], _EDGES)
                 intervals[cell] = -low * cap, high * cap
-        return intervals.clip(0) * widening
+        return np.asarray(intervals.clip(0) * widening)

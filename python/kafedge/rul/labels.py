@@ -74,7 +74,7 @@ def require_end_state(life_left: Floats, timescale: Timescale, allowance: int = 
     if running > _MOST_RUNNING * len(life_left) + allowance:
         raise ValueError(
             f"the last readings show no common end state: {running} of {len(life_left)} units "
-            "look as if they were still running.\nSay which failed with --failed-column, give "
+            "look as if they were still running. Say which failed with --failed-column, give "
             "their life with --target-column, or pass --all-failed if they all did fail"
         )
     return running

@@ -112,7 +112,7 @@ def _unweighted(rows: Examples, settings: Settings, rng: np.random.Generator) ->
         return rows
     if settings.has_feedback:
         # Whole sequences: every real history, and a quarter of those told from mid-life.
-        retold = rows.history > rows.unit.max()
+        retold = rows.history != rows.unit
         return rows[rows.real & (~retold | (rows.history % 4 == 0))]
     rows = rows if settings.is_gaussian else rows[rows.real]
     count = min(ROWS + LATE_ROWS, int(rows.weight.sum() / rows.weight.max()) + 1)
