@@ -225,30 +225,36 @@ impl<'a, T: Real> Expansion<'a, T> {
     ) {
         let width = N * Vectors::<T, S>::LANES;
         let lines = self.tiles.as_chunks::<TILE>().0;
+        // With their length known, the loops need no bounds checks.
+        let rows = rows.map(|row| &row[..self.inputs]);
         for group in 0..groups {
             let center = first + group * width;
-            let mut sums = [[v.splat(T::zero()); N]; R];
-            for (input, line) in lines[center / TILE * self.inputs..][..self.inputs]
-                .iter()
-                .enumerate()
-            {
-                let centers =
-                    v.view(&line[if width == TILE { 0 } else { center % TILE }..][..width]);
-                for (sums, row) in sums.iter_mut().zip(rows) {
-                    let x = v.splat(row[input]);
-                    for (sum, &center) in sums.iter_mut().zip(centers) {
-                        let difference = T::minus(v.simd, x, center);
-                        let (a, b) = if DISTANCE {
-                            (difference, difference)
-                        } else {
-                            (x, center)
-                        };
-                        *sum = T::times_plus(v.simd, a, b, *sum);
+            let tile = &lines[center / TILE * self.inputs..][..self.inputs];
+            let lane = if width == TILE { 0 } else { center % TILE };
+            // Two registers are too few to hide the latency of the multiply-add, so then the even
+            // and the odd inputs are summed apart.
+            let [mut even, mut odd] = [[[v.splat(T::zero()); N]; R]; 2];
+            let paired = if N == 2 { self.inputs / 2 * 2 } else { 0 };
+            for input in (0..paired).step_by(2) {
+                accumulate::<T, S, R, N, DISTANCE>(v, &mut even, &tile[input][lane..], rows, input);
+                accumulate::<T, S, R, N, DISTANCE>(
+                    v,
+                    &mut odd,
+                    &tile[input + 1][lane..],
+                    rows,
+                    input + 1,
+                );
+            }
+            for (input, line) in tile.iter().enumerate().skip(paired) {
+                accumulate::<T, S, R, N, DISTANCE>(v, &mut even, &line[lane..], rows, input);
+            }
+            for (measures, (mut even, odd)) in measures.iter_mut().zip(even.into_iter().zip(odd)) {
+                if N == 2 {
+                    for (even, odd) in even.iter_mut().zip(odd) {
+                        *even = T::plus(v.simd, *even, odd);
                     }
                 }
-            }
-            for (measures, sums) in measures.iter_mut().zip(sums) {
-                measures[group] = sums;
+                measures[group] = even;
             }
         }
     }
@@ -257,6 +263,30 @@ impl<'a, T: Real> Expansion<'a, T> {
 /// Where a centre's first input is stored.
 pub(crate) fn place(inputs: usize, index: usize) -> usize {
     index / TILE * TILE * inputs + index % TILE
+}
+
+/// Adds one input's part of each row's measure.
+#[inline(always)]
+fn accumulate<T: Real, S: Simd, const R: usize, const N: usize, const DISTANCE: bool>(
+    v: Vectors<T, S>,
+    sums: &mut [[T::Register<S>; N]; R],
+    line: &[T],
+    rows: [&[T]; R],
+    input: usize,
+) {
+    let centers = v.view(&line[..N * Vectors::<T, S>::LANES]);
+    for (sums, row) in sums.iter_mut().zip(rows) {
+        let x = v.splat(row[input]);
+        for (sum, &center) in sums.iter_mut().zip(centers) {
+            let difference = T::minus(v.simd, x, center);
+            let (a, b) = if DISTANCE {
+                (difference, difference)
+            } else {
+                (x, center)
+            };
+            *sum = T::times_plus(v.simd, a, b, *sum);
+        }
+    }
 }
 
 #[inline(always)]

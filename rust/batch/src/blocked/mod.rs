@@ -47,6 +47,9 @@ pub(crate) fn route<T: Real>(
         Kind::Krls | Kind::SwKrls => {
             Some(|filter, samples, _, stop| ridge::fit_window(filter, samples, stop))
         }
+        Kind::ExKrls if centers == 0 => {
+            Some(|filter, samples, _, stop| ridge::fit_tracking(filter, samples, stop))
+        }
         Kind::Qkrls => Some(|filter, samples, _, stop| ridge::fit_quantized(filter, samples, stop)),
         _ => None,
     })

@@ -1,12 +1,12 @@
-//! The blocked fit of KRLS, SW-KRLS and QKRLS: find the final centres, and solve once.
+//! The blocked fit of KRLS, SW-KRLS, EX-KRLS and QKRLS: find the final centres, and solve once.
 
 use faer::Mat;
 use kafedge_core::algebra::Ridge;
-use kafedge_core::filters::{krls, qkrls};
+use kafedge_core::filters::{ex_krls, krls, qkrls};
 use kafedge_core::{Filter, Param, Real};
 
 use super::dense::{self, cholesky, cholesky_until, convert};
-use super::kernels;
+use super::kernels::{self, Probe};
 use crate::adaptive::{AdaptiveFilter, WORK_BETWEEN_POLLS};
 use crate::error::{FilterError, Stop, poll};
 use crate::samples::Samples;
@@ -44,6 +44,37 @@ pub fn fit_window<T: Real>(
     let targets = dense::load_column(&targets[..factor.nrows()]);
     let solution = store_solution(factor, targets, &mut ridge);
     convert(solution.col_as_slice(0), filter.dictionary.weights);
+    Ok(())
+}
+
+/// For a new filter only. A stop leaves it new.
+pub fn fit_tracking<T: Real>(
+    filter: &mut Filter<T>,
+    samples: Samples<T>,
+    stop: Stop,
+) -> Result<(), FilterError> {
+    let mut scratch = AdaptiveFilter::new(*filter.spec)?;
+    let mut so_far = scratch.view();
+    // A new filter's schedule starts afresh at its first sample, so a stop need not undo it.
+    let mut state = ex_krls::State::of(filter);
+    let mut transposed = Mat::zeros(samples.len(), samples.len());
+    for x in samples.rows() {
+        let index = so_far.dictionary.push(x);
+        let mut probe = Probe::new(so_far.dictionary.expansion(), 0, false);
+        let covariances = &mut probe.trace(x).kernel[..=index];
+        let noise = state.advance(index, covariances);
+        convert(covariances, transposed.col_as_slice_mut(index));
+        transposed[(index, index)] += Ridge::penalty(noise, covariances[index]).wide();
+    }
+    let factor = cholesky_until(transposed.transpose(), stop)?;
+
+    filter.dictionary.copy_centers(&so_far.dictionary);
+    store_solution(
+        factor,
+        dense::load_column(samples.y),
+        &mut ex_krls::State::of(filter).ridge,
+    );
+    ex_krls::set_weights(filter);
     Ok(())
 }
 

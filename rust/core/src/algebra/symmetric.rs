@@ -1,6 +1,6 @@
 //! A triangle as the lower half of a symmetric matrix C.
 
-use super::triangle::Triangle;
+use super::triangle::{PANEL, Panel, Triangle};
 use crate::simd::{Real, Rotation, dispatch};
 
 impl<T: Real> Triangle<'_, T> {
@@ -27,34 +27,55 @@ impl<T: Real> Triangle<'_, T> {
         });
     }
 
-    /// Copies out a whole row.
-    pub(crate) fn symmetric_row(&self, index: usize, row: &mut [T]) {
-        for (j, entry) in row[..self.size()].iter_mut().enumerate() {
+    /// Rotates each coordinate after `index` against it, first to last, and then deletes it.
+    pub(crate) fn rotate_out(&mut self, index: usize, rotations: &[[T; 2]], row: &mut [T]) {
+        let (cpu, len) = (self.cpu, self.size());
+        let row = &mut row[..len];
+        for (j, entry) in row.iter_mut().enumerate() {
             *entry = self.get(index.max(j), index.min(j));
         }
+        // From the right: each column turns against the one that is leaving.
+        let mut corner = row[index];
+        for kept in index + 1..len {
+            let rotation = Rotation::from_words(rotations[kept]);
+            let (diagonal, column) = self.column(kept).split_at_mut(1);
+            let (beside, rest) = row[kept..].split_at_mut(1);
+            dispatch!(cpu, |v| v.rotate([column], [rotation], rest));
+            // The two-by-two block turns on both sides.
+            let mut above = beside[0];
+            rotation.apply(&mut diagonal[0], &mut beside[0]);
+            rotation.apply(&mut above, &mut corner);
+            rotation.apply(&mut diagonal[0], &mut above);
+            rotation.apply(&mut beside[0], &mut corner);
+        }
+        // From the left: a chain runs down each column, so several go at once.
+        let (singles, panels) = self.panels(0);
+        singles.for_each(|j| self.rotate_rows::<1>(j, index + 1, rotations, row));
+        panels.for_each(|j| self.rotate_rows::<PANEL>(j, index + 1, rotations, row));
+        self.delete(index);
     }
 
-    /// Rotates coordinate `kept` against an earlier one, whose row has been copied to `row`.
-    pub(crate) fn rotate_coordinates(
+    fn rotate_rows<const B: usize>(
         &mut self,
-        kept: usize,
-        absorbed: usize,
-        row: &mut [T],
-        rotation: Rotation<T>,
+        first: usize,
+        first_row: usize,
+        rotations: &[[T; 2]],
+        row: &[T],
     ) {
-        let (before, rest) = row[..self.size()].split_at_mut(kept);
-        let (mut above, mut beside, mut corner) = (rest[0], rest[0], before[absorbed]);
-        for (j, entry) in before.iter_mut().enumerate() {
-            rotation.apply(self.at(kept, j), entry);
+        let (len, Panel { head, below }) = (self.size(), self.panel::<B>(first));
+        let mut leaving: [T; B] = core::array::from_fn(|b| row[first + b]);
+        for b in 0..B {
+            for i in (first + b + 1).max(first_row)..first + B {
+                Rotation::from_words(rotations[i])
+                    .apply(&mut head[b][i - first - b], &mut leaving[b]);
+            }
         }
-        let cpu = self.cpu;
-        let (diagonal, column) = self.column(kept).split_at_mut(1);
-        dispatch!(cpu, |v| v.rotate([column], [rotation], &mut rest[1..]));
-        // The two-by-two block turns on both sides.
-        rotation.apply(&mut diagonal[0], &mut beside);
-        rotation.apply(&mut above, &mut corner);
-        rotation.apply(&mut diagonal[0], &mut above);
-        rotation.apply(&mut beside, &mut corner);
-        (rest[0], before[absorbed]) = (beside, corner);
+        let start = first_row.max(first + B);
+        let below = below.map(|column| &mut column[start - first - B..][..len - start]);
+        for (i, &words) in rotations[start..len].iter().enumerate() {
+            for b in 0..B {
+                Rotation::from_words(words).apply(&mut below[b][i], &mut leaving[b]);
+            }
+        }
     }
 }

@@ -21,37 +21,71 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::KERNEL
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
-    let (spec, dictionary) = (filter.spec, &mut filter.dictionary);
-    let (budget, len) = (spec.budget(), dictionary.size());
-    // `scales` holds A^(i−j)·pⱼ for the next sample i, and `noise` the last one's βⁱ.
-    let [noise, scales, ridge] = carve(filter.state, [1, budget, ridge_words(budget)]);
-    let (noise, mut ridge) = (&mut noise[0], Ridge::new(ridge, budget, len, filter.cpu));
-    let (decay, forgetting) = (spec.get::<T>(StateDecay), spec.get::<T>(Forgetting));
+pub struct State<'a, T> {
+    /// The last sample's βⁱ.
+    noise: &'a mut T,
+    /// A^(i−j)·pⱼ, for the next sample i.
+    scales: &'a mut [T],
+    pub ridge: Ridge<'a, T>,
+    spec: &'a Spec,
+}
 
-    (scales[len], *noise) = match len {
-        0 => (spec.get::<T>(Regularization).recip(), forgetting),
-        _ => (
-            decay * scales[len - 1] + *noise * spec.get(ProcessNoise),
-            *noise * forgetting,
-        ),
-    };
-    let covariances = &mut filter.trace.kernel[..len];
-    covariances
-        .iter_mut()
-        .zip(&*scales)
-        .for_each(|(kernel, &scale)| *kernel *= scale);
-    ridge.append(
-        covariances,
-        scales[len] * dictionary.expansion().self_kernel(x),
-        *noise,
-        y,
-    );
-    dictionary.push(x);
-
-    ridge.weights(dictionary.weights);
-    for (weight, scale) in dictionary.weights.iter_mut().zip(&mut scales[..=len]) {
-        *scale *= decay;
-        *weight *= *scale;
+impl<'a, T: Real> State<'a, T> {
+    pub fn of(filter: &'a mut Filter<T>) -> Self {
+        Self::new(filter.state, filter.spec, &filter.dictionary)
     }
+
+    fn new(memory: &'a mut [T], spec: &'a Spec, dictionary: &Dictionary<T>) -> Self {
+        let budget = spec.budget();
+        let [noise, scales, ridge] = carve(memory, [1, budget, ridge_words(budget)]);
+        let ridge = Ridge::new(ridge, budget, dictionary.size(), dictionary.cpu);
+        Self {
+            noise: &mut noise[0],
+            scales,
+            ridge,
+            spec,
+        }
+    }
+
+    /// Turns sample `index`'s kernel values, its own last, into covariances, and returns its noise.
+    pub fn advance(&mut self, index: usize, kernel: &mut [T]) -> T {
+        let (spec, noise, scales) = (self.spec, &mut *self.noise, &mut self.scales[..=index]);
+        let (decay, forgetting) = (spec.get::<T>(StateDecay), spec.get::<T>(Forgetting));
+        (scales[index], *noise) = match index {
+            0 => (spec.get::<T>(Regularization).recip(), forgetting),
+            _ => (
+                decay * scales[index - 1] + *noise * spec.get(ProcessNoise),
+                *noise * forgetting,
+            ),
+        };
+        for (kernel, scale) in kernel.iter_mut().zip(scales) {
+            *kernel *= *scale;
+            *scale *= decay;
+        }
+        *noise
+    }
+}
+
+/// Solves for the weights of the next prediction.
+pub fn set_weights<T: Real>(filter: &mut Filter<T>) {
+    let dictionary = &mut filter.dictionary;
+    let mut state = State::new(filter.state, filter.spec, dictionary);
+    state.ridge.weights(dictionary.weights);
+    let scales = &state.scales[..dictionary.size()];
+    dictionary
+        .weights
+        .iter_mut()
+        .zip(scales)
+        .for_each(|(weight, &scale)| *weight *= scale);
+}
+
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+    let (dictionary, kernel) = (&mut filter.dictionary, &mut *filter.trace.kernel);
+    let mut state = State::new(filter.state, filter.spec, dictionary);
+    let index = dictionary.push(x);
+    kernel[index] = dictionary.expansion().self_kernel(x);
+    let noise = state.advance(index, kernel);
+    let own = kernel[index];
+    state.ridge.append(kernel, own, noise, y);
+    set_weights(filter);
 }

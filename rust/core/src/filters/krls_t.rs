@@ -18,7 +18,7 @@ pub(super) const DEFINITION: Definition = Definition {
         Regularization.setting(0.1, Positive),
     ],
     state: |spec| layout(spec).into_iter().fold(0, usize::saturating_add),
-    scratch: |spec| 2 * (spec.budget() + 1),
+    scratch: |spec| 3 * (spec.budget() + 1),
     ..Definition::KERNEL
 };
 
@@ -73,15 +73,14 @@ impl<'a, T: Real> State<'a, T> {
     }
 
     /// Marginalises a centre out. The rotations that restore L turn the basis with it.
-    fn remove(&mut self, index: usize, scratch: &mut [T], row: &mut [T]) {
+    fn remove(&mut self, index: usize, scratch: &mut [T], rotations: &mut [[T; 2]]) {
         self.significance.remove(&mut self.factor, index, scratch);
-        self.covariance.symmetric_row(index, row);
         let mut leaving = self.mean[index];
         self.factor.remove(index, scratch, |j, rotation| {
             rotation.apply(&mut self.mean[j], &mut leaving);
-            self.covariance.rotate_coordinates(j, index, row, rotation);
+            rotations[j] = rotation.to_words();
         });
-        self.covariance.delete(index);
+        self.covariance.rotate_out(index, rotations, scratch);
         self.mean.copy_within(index + 1.., index);
     }
 }
@@ -107,7 +106,8 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let (len, forgetting) = (dictionary.size(), spec.get::<T>(Forgetting));
     let mut state = State::new(filter.state, spec, dictionary);
-    let (spread, scratch) = filter.scratch.split_at_mut(spec.budget() + 1);
+    // Once `spread` has served, it holds the rotations, which take twice the room.
+    let (scratch, spread) = filter.scratch.split_at_mut(spec.budget() + 1);
     let solved = &mut filter.trace.kernel[..len];
 
     // Forgetting draws the mean towards 0, and the covariance towards I.
@@ -151,7 +151,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     state.significance.append(projection, pivot);
     state.factor.push(solved, root);
     if let Some(leaving) = leaving {
-        state.remove(leaving, scratch, spread);
+        state.remove(leaving, scratch, spread.as_chunks_mut().0);
         dictionary.rotate_in(leaving, x);
     } else {
         dictionary.push(x);

@@ -93,7 +93,7 @@ macro_rules! registry {
 // Declared outside the macro, where rustfmt finds them.
 mod ald_krls;
 mod ans_qkrls;
-mod ex_krls;
+pub mod ex_krls;
 mod fb_krls;
 mod kapa;
 mod klms;

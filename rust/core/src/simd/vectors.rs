@@ -33,6 +33,16 @@ impl<T: Real> Rotation<T> {
         }
     }
 
+    #[inline(always)]
+    pub fn to_words(self) -> [T; 2] {
+        [self.sin, self.half_tan]
+    }
+
+    #[inline(always)]
+    pub fn from_words([sin, half_tan]: [T; 2]) -> Self {
+        Self { sin, half_tan }
+    }
+
     /// Turns all of `absorbed` into `kept`, which is positive.
     #[inline(always)]
     pub fn absorbing(kept: &mut T, absorbed: T) -> Self {
