@@ -138,8 +138,7 @@ impl Basis {
 
     fn push_row(&mut self, sample: usize) {
         if self.size == self.transposed.ncols() {
-            let larger = self.size + self.size / 2 + 64;
-            self.transposed.resize_with(larger, larger, |_, _| 0.0);
+            dense::grow(&mut self.transposed, self.size + 32, |_, _| 0.0);
         }
         let row = &self.block.column(sample)[..=self.size];
         self.transposed.col_as_slice_mut(self.size)[..row.len()].copy_from_slice(row);

@@ -113,12 +113,11 @@ pub fn cholesky(matrix: MatRef<f64>) -> Mat<f64> {
 
 pub fn cholesky_until(matrix: MatRef<f64>, stop: Stop) -> Result<Mat<f64>, FilterError> {
     let size = matrix.nrows();
-    let mut factor = Mat::zeros(size, size);
     for jitter in [0.0]
         .into_iter()
         .chain((-14..=0).map(|power| 10f64.powi(power)))
     {
-        factor.copy_from_triangular_lower(matrix);
+        let mut factor = lower_half(matrix);
         (0..size).for_each(|i| factor[(i, i)] *= 1.0 + jitter);
         if factor_in_place(factor.as_mut(), stop)? {
             return Ok(factor);
@@ -200,15 +199,37 @@ pub fn convert<From: Real, To: Real>(from: &[From], to: &mut [To]) {
         .for_each(|(to, from)| *to = To::of(from.wide()));
 }
 
-/// Copies the lower half onto the upper, in squares that stay in cache.
-pub fn mirror(mut matrix: MatMut<f64>) {
-    const SQUARE: usize = 16;
-    let size = matrix.nrows();
-    for first in (0..size).step_by(SQUARE) {
-        for j in first..size {
-            for i in first..j.min(first + SQUARE) {
-                matrix[(i, j)] = matrix[(j, i)];
-            }
+/// Visits the lower half in strips, which stay in cache whichever way a matrix is laid out.
+fn lower_entries(size: usize, mut visit: impl FnMut(usize, usize)) {
+    const STRIP: usize = 8;
+    for first in (0..size).step_by(STRIP) {
+        for i in first..size {
+            (first..(i + 1).min(first + STRIP)).for_each(|j| visit(i, j));
         }
     }
+}
+
+/// A column-major copy, with zeros above the diagonal.
+pub fn lower_half(matrix: MatRef<f64>) -> Mat<f64> {
+    let mut copy = Mat::zeros(matrix.nrows(), matrix.nrows());
+    match matrix.row_stride() {
+        1 => copy.copy_from_triangular_lower(matrix),
+        _ => lower_entries(matrix.nrows(), |i, j| copy[(i, j)] = matrix[(i, j)]),
+    }
+    copy
+}
+
+/// Copies the lower half onto the upper.
+pub fn mirror(mut matrix: MatMut<f64>) {
+    lower_entries(matrix.nrows(), |i, j| matrix[(j, i)] = matrix[(i, j)]);
+}
+
+/// Extends a square matrix, leaving room so that it is not moved at every block.
+pub fn grow(matrix: &mut Mat<f64>, size: usize, entry: impl FnMut(usize, usize) -> f64) {
+    if size > matrix.col_stride().unsigned_abs() {
+        // An odd number of cache lines keeps the columns in different cache sets.
+        let room = (size + size / 2).next_multiple_of(8) | 8;
+        matrix.reserve(room, room);
+    }
+    matrix.resize_with(size, size, entry);
 }

@@ -36,7 +36,7 @@ pub(crate) fn route<T: Real>(
         ));
     }
     // A blocked fit factors a whole matrix, which costs what a fraction of `centers` rows do.
-    if !weighted && rows < 32 + centers / 4 {
+    if !weighted && rows < 32 + centers / 2 {
         return Ok(None);
     }
     Ok(match kind {

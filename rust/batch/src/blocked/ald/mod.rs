@@ -53,7 +53,7 @@ pub fn fit<T: Real>(
     // Even after a stop: the dictionary has grown, and the state must match it.
     let (mut weights, root) = regression.finish();
     let mut state = State::of(filter);
-    dense::store_triangle(&basis.factor().to_owned(), &mut state.factor);
+    dense::store_triangle(&dense::lower_half(basis.factor()), &mut state.factor);
     dense::store_triangle(&unit_and_diagonal(root), &mut state.covariance);
     convert(weights.col_as_slice(0), state.weights);
     dense::solve_transposed(basis.factor(), weights.as_mut());

@@ -26,8 +26,7 @@ impl NormalEquations {
 impl<T: Real> Regression<T> for NormalEquations {
     fn learn(&mut self, basis: &Basis, _: &[Arrival<T>], targets: &[T]) {
         let block = basis.projections();
-        self.gram
-            .resize_with(block.nrows(), block.nrows(), |_, _| 0.0);
+        dense::grow(&mut self.gram, block.nrows(), |_, _| 0.0);
         self.moments.resize_with(block.nrows(), 1, |_, _| 0.0);
         add_symmetric(self.gram.as_mut(), 1.0, block, block);
         add_product(
@@ -41,12 +40,10 @@ impl<T: Real> Regression<T> for NormalEquations {
     fn finish(self: Box<Self>) -> (Mat<f64>, Mat<f64>) {
         // Factored back to front, the Gram matrix is RᵀR with R lower, and its inverse has root R⁻¹.
         let reversed = cholesky(self.gram.transpose().reverse_rows_and_cols());
-        let root = dense::inverse(
-            reversed
+        let root = dense::lower_half(
+            dense::inverse(reversed.as_ref())
                 .transpose()
-                .reverse_rows_and_cols()
-                .to_owned()
-                .as_ref(),
+                .reverse_rows_and_cols(),
         );
         let whitened = dense::times(root.transpose(), self.moments.as_ref());
         (dense::times(root.as_ref(), whitened.as_ref()), root)

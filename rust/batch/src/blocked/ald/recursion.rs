@@ -44,7 +44,7 @@ impl<T: Real> Recursion<T> {
 
         self.weights
             .resize_with(size, 1, |i, _| weights[(i - before, 0)]);
-        self.covariance.resize_with(size, size, |i, j| {
+        dense::grow(&mut self.covariance, size, |i, j| {
             match (i.checked_sub(before), j.checked_sub(before)) {
                 (Some(i), Some(j)) => corner[(i, j)],
                 (Some(i), None) => -spread[(j, i)],
