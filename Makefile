@@ -23,6 +23,9 @@ lint: $(BIN)/.dependencies
 	mypy
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
+	cargo fmt --check --manifest-path rust/fuzz/Cargo.toml
+	cargo clippy --manifest-path rust/fuzz/Cargo.toml -- -D warnings
+	$(CROSS) $(M4F) clippy -p kafedge-c --features learn -- -D warnings
 	cd firmware-sim && cargo fmt --check
 	cd firmware-sim && ../$(CROSS) $(M4F) clippy --all-features -- -D warnings
 
