@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.exceptions import NotFittedError
 
@@ -219,3 +220,11 @@ def test_ctrl_c_stops_the_work_and_does_not_wait_for_its_end():
     with ctrl_c_soon():
         learner.partial_fit(*long)
     assert len(X) < len(learner.centers_) < 100_000
+
+
+def test_times_are_not_numbers():
+    days, y = pd.date_range("2024-01-01", periods=3).to_numpy(), np.arange(3.0)
+    frames = [kind({"when": days, "x": y}) for kind in (pd.DataFrame, pl.DataFrame)]
+    for X in (*frames, days[:, None], pd.DataFrame({"since": days - days[0], "x": y})):
+        with pytest.raises(ValueError, match="convert or drop the times"):
+            kafedge.KLMS().fit(X, y)

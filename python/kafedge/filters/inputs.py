@@ -40,7 +40,14 @@ def as_floats(array: NDArray[Any], dtype: str) -> Floats:
 
 
 def ordinary(data: Any) -> Any:
-    """scikit-learn refuses a matrix, and would drop a mask so that what it hides is learned."""
+    """scikit-learn refuses a matrix, and would drop a mask so that what it hides is learned.
+
+    It would also read times as counts of whatever tick they are stored in.
+    """
+    dtypes = data.dtypes if hasattr(data, "columns") else [getattr(data, "dtype", None)]
+    for dtype in map(str, dtypes):
+        if dtype.lower().startswith(("date", "time", "duration", "period")):
+            raise ValueError(f"a filter takes numbers, not {dtype}: convert or drop the times")
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)
     return np.asarray(data) if isinstance(data, np.matrix) else data
