@@ -13,6 +13,7 @@ import pytest
 
 from kafedge import storage
 from kafedge.cli import COMMANDS
+from kafedge.cli.output import show
 from kafedge.data import read_fleet
 
 
@@ -125,3 +126,14 @@ def test_the_demo_says_that_it_is_simulated_and_writes_nothing(run, folder):
 def test_the_demo_holds_out_units_of_a_table(run):
     figures = json.loads(run("demo train.csv --json").stdout)
     assert (figures["simulated"], figures["units"], figures["mismatches"]) == (False, 2, 0)
+
+
+def test_long_figures_are_broken_between_their_items(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    show({"cap": 125, "dropped": dict.fromkeys("abc", "no wear"), "suspect": []}, as_json=False)
+    assert capsys.readouterr().out.splitlines() == [
+        "cap      125",
+        "dropped  a: no wear, b: no wear,",
+        "         c: no wear",
+        "suspect  none",
+    ]
