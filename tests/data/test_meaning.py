@@ -185,3 +185,36 @@ def test_the_simulator_is_seeded_and_leaves_units_running():
     assert fleet.failed.sum() == 15
     np.testing.assert_array_equal(fleet.age[fleet.last] == FLEET.age[FLEET.last], fleet.failed)
     assert len(np.unique(fleet.matrix(fleet.conditions).round(-1))) == 3
+
+
+def test_a_target_in_whole_days_is_not_taken_for_hours():
+    hours = np.arange(100)
+    stamps = np.datetime64("2024-01-01", "us") + hours.astype("m8[h]")
+    frame = pl.DataFrame({"unit": 1, "when": stamps, "x": hours % 7, "rul": hours[::-1] // 24})
+    assert read_fleet(frame).columns.time_unit == "days"
+
+
+def test_a_target_in_another_unit_than_time_is_refused():
+    frame = pl.DataFrame({"unit": 1, "hours": range(5), "x": 1.0, "rul": [150, 150, 120, 60, 0]})
+    with pytest.raises(ValueError, match="'rul' falls by 60 as column 'hours' advances by 1"):
+        read_fleet(frame)
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ([None, None, None, 0, None, 7, None, None], [3, 2, 1, 0, 8, 7, np.nan, np.nan]),
+        ([None, 2, 1, 0, 2, None, 2, 1], [2, 2, 1, 0, 2, 2, 2, 1]),
+    ],
+)
+def test_gaps_in_the_target_are_counted_back_up_to_its_cap(given, meant):
+    frame = pl.DataFrame({"unit": [1] * 4 + [2] * 4, "cycle": [1, 2, 3, 4] * 2, "x": 1.0})
+    np.testing.assert_equal(read_fleet(frame.with_columns(rul=pl.Series(given))).target, meant)
+
+
+@pytest.mark.parametrize("name", ["*", "^u.*$"])
+def test_a_name_is_never_a_pattern(name, tmp_path):
+    frame = pl.DataFrame({"unit": [1, 1], "cycle": [1, 2], name: [0.5, 0.7], "y": [1.0, 2.0]})
+    (tmp_path / "table.csv").write_text(f"unit,cycle,{name},y\n1,1,0.5,1\n1,2,0.7,2\n")
+    for source in (frame, tmp_path / "table.csv"):
+        assert read_fleet(source).matrix([name, "y"]).tolist() == [[0.5, 1], [0.7, 2]]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from kafedge.columns import SECONDS, Columns
 from kafedge.data.names import plain
+from kafedge.data.target import is_near_one, pace
 
 _Floats = NDArray[np.float64]
 _Starts = NDArray[np.int64]
@@ -48,15 +49,12 @@ def choose_time_unit(time: pl.Series, starts: _Starts, target: _Floats | None) -
     steps = np.diff(_ticks(time))[within_unit] / 1e6
     if not steps.size:
         return "days"
-    if target is not None:
-        falls = -np.diff(target)[within_unit]
-        if (falling := falls > 0).any():
-            seconds = np.median(steps[falling] / falls[falling])
-            for unit, length in SECONDS.items():
-                if 0.8 < seconds / length < 1.25:
-                    return unit
-    pace = np.median(steps)
-    return next((u for u in ("days", "hours", "minutes") if pace > 0.75 * SECONDS[u]), "seconds")
+    if target is not None and (per_second := pace(target, _ticks(time) / 1e6, starts)):
+        for unit, length in SECONDS.items():
+            if is_near_one(per_second * length):
+                return unit
+    step = np.median(steps)
+    return next((u for u in ("days", "hours", "minutes") if step > 0.75 * SECONDS[u]), "seconds")
 
 
 def _ticks(time: pl.Series) -> NDArray[np.float64]:

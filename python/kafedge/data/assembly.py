@@ -12,6 +12,7 @@ from kafedge.data.fleet import Fleet
 from kafedge.data.gathering import Rows
 from kafedge.data.names import counted_from_one
 from kafedge.data.table import Table, quoted
+from kafedge.data.target import completed, is_near_one, pace
 from kafedge.data.truth import read_truth
 from kafedge.data.units import rank_units
 
@@ -86,7 +87,10 @@ class Assembly:
             new_at=new_at,
         ).timed_like(known)
         self._check_ages(fleet.age)
-        return fleet
+        if target is None:
+            return fleet
+        _check_pace(fleet, target)
+        return replace(fleet, target=completed(target, fleet.age, self.starts))
 
     def _truth(self, table: Table) -> NDArray[np.float64]:
         # Numbered units follow NASA's rule, that truth is in the order of their numbers.
@@ -174,6 +178,17 @@ class Assembly:
 
     def _as_read(self, index: int) -> int:
         return index if self.order is None else int(self.order[index])
+
+
+def _check_pace(fleet: Fleet, target: NDArray[np.float64]) -> None:
+    columns, fall = fleet.columns, pace(target, fleet.age, fleet.starts)
+    if fall is not None and not is_near_one(fall):
+        raise ValueError(
+            f"{fleet.source}: column {quoted(columns.target)} falls by {fall:.3g} as column "
+            f"{quoted(columns.time)} advances by 1 ({columns.time_unit or 'in its own unit'}), but "
+            "life must be in the unit of time.\n"
+            "Rescale it, name another --time-column, or leave it out with --ignore-columns."
+        )
 
 
 def _simplest(time: pl.Series) -> pl.Series:

@@ -105,11 +105,14 @@ def _typed_table(name: str, label: str, frame: pl.LazyFrame) -> Table:
 
     def rows(offset: int, count: int) -> pl.DataFrame:
         block = collect(frame.slice(offset, count))
-        block.columns = header
+        # Under stand-in names, as polars takes one such as "*" for a pattern.
+        block.columns = [str(index) for index in range(len(header))]
         durations = pl.selectors.duration().dt.total_seconds(fractional=True)
         filled = pl.any_horizontal(pl.exclude(ROW).is_not_null())
         block = block.with_columns(durations).fill_nan(None)
-        return block.with_row_index(ROW, offset + 1).filter(filled)
+        block = block.with_row_index(ROW, offset + 1).filter(filled)
+        block.columns = [ROW, *header]
+        return block
 
     def blocks(_: Collection[str]) -> Iterator[pl.DataFrame]:
         step = _BLOCK_CELLS // len(header)
@@ -119,7 +122,7 @@ def _typed_table(name: str, label: str, frame: pl.LazyFrame) -> Table:
     if not height or not header:
         raise ValueError(f"{name} has no rows")
     sample = rows(0, SAMPLE_ROWS)
-    text = (as_text(column).drop_nulls() for column in sample.select(pl.col(pl.String)))
+    text = (as_text(column).drop_nulls() for column in sample if column.dtype == pl.String)
     return Table(name, label, sample, blocks, NumberStyle.of(c for cells in text for c in cells))
 
 
