@@ -84,6 +84,8 @@ def test_leaks_are_dropped_or_named(pumps):
         "noisy": life + 5 * noise,
         "lifetime": life + age,
         "used_up": age / (life + age),
+        "percent_used": np.round(100 * age / (life + age)),
+        "tenths_left": np.round(life / (life + age), 1),
     }
     fleet = changed(pumps, **leaks, logged=np.log1p(life) + 0.03 * noise)
     summary = quick(fleet).summary()
@@ -100,6 +102,24 @@ def test_sensors_without_wear_are_dropped(pump_model, pumps):
     assert sum(pump_model.importance().values()) == pytest.approx(1)
     with pytest.raises(ValueError, match="no column is left"):
         quick(replace(pumps, values={"supply_voltage": pumps.values["supply_voltage"]}))
+
+
+def test_a_sensor_fitted_mid_life_or_seldom_read_is_a_sensor(pumps, pump_model):
+    late, rare, *_ = sensors = pump_model.summary()["sensors"]
+    seldom = np.random.default_rng(0).random(pumps.n_rows) < 0.03
+    gaps = {
+        late: np.where(pumps.age > pumps.time_to_last, pumps.values[late], np.nan),
+        rare: np.where(seldom, pumps.values[rare], np.nan),
+    }
+    assert quick(changed(pumps, **gaps)).summary()["sensors"] == sensors
+
+
+def test_a_named_condition_does_not_hide_another():
+    fleet = simulate_fleet(30, continuous_load=True)
+    wind = np.random.default_rng(0).normal(size=fleet.n_rows)
+    moved = {name: fleet.values[name] + wind * fleet.values[name].std() for name in fleet.sensors}
+    assert fleet.conditions == ("load",)
+    assert quick(changed(fleet, **moved, wind=wind)).summary()["regressed_out"] == ["load", "wind"]
 
 
 def test_batteries(data_folder):

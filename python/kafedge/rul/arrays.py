@@ -55,9 +55,9 @@ def quantiles(values: Floats, *shares: float) -> Floats:
     return filled(np.take_along_axis(ordered, places.round().astype(int), axis=0))
 
 
-def unit_means(values: Floats, starts: Indexes, rows: Mask | None = None) -> Floats:
-    """Each unit's mean of each column, over `rows`. NaN where it has no value."""
-    present = ~np.isnan(values) if rows is None else ~np.isnan(values) & rows[:, None]
+def unit_means(values: Floats, starts: Indexes) -> Floats:
+    """Each unit's mean of each column. NaN where it has no value."""
+    present = ~np.isnan(values)
     counts = np.add.reduceat(present, starts[:-1], dtype=np.int64)
     sums = np.add.reduceat(np.where(present, values, 0), starts[:-1], dtype=np.float64)
     return np.where(counts > 0, ratio(sums, counts), np.nan)

@@ -1,4 +1,4 @@
-"""Finds the columns that are operating conditions, when the user names none.
+"""Finds the columns that are operating conditions, besides those that are named.
 
 A condition does not change with wear, and moves other columns.
 """
@@ -18,31 +18,20 @@ _HIDES_WEAR = 0.6
 """Of any other column's."""
 
 
-def find_conditions(histories: Histories) -> list[int]:
-    values, progress = histories.readings.astype(np.float64), histories.progress
-    columns = list(range(values.shape[1]))
-    groups, switching = regimes.split(values, progress, columns)
-    scaled = fit_scaling(histories, switching, columns)[1]
+def find_conditions(histories: Histories, named: list[int]) -> list[int]:
+    columns = list(range(histories.readings.shape[1]))
+    known = named or _switching(histories)
+    scaled = fit_scaling(histories, known, columns)[1]
     wearing = wears(scaled, histories)
-    if switching:
-        # Sensors part the regimes too, but are better kept as sensors. They serve only if
-        # nothing else does, and not for a rare cluster, which is more likely bad data.
-        steady = [column for column in columns if not wearing[column]]
-        steady_groups, steady = regimes.split(values, progress, steady)
-        glitches = min(map(len, groups)) < 0.05 * sum(map(len, groups))
-        if glitches or len(steady_groups) >= len(groups):
-            switching = steady
-            scaled = fit_scaling(histories, switching, columns)[1]
-            wearing = wears(scaled, histories)
 
-    rows = arrays.spread(len(values), 10_000)
+    rows = arrays.spread(len(scaled), 10_000)
     moving = arrays.filled(arrays.within_units(scaled, histories.starts))[rows]
     levels = arrays.filled(scaled)[rows]
-    candidates = [column for column in columns if not wearing[column] and column not in switching]
+    candidates = [column for column in columns if not wearing[column] and column not in known]
     continuous: list[int] = []
-    while candidates and len(continuous) < min(_MOST_CONTINUOUS, len(columns) - len(switching) - 1):
+    while candidates and len(continuous) < min(_MOST_CONTINUOUS, len(columns) - len(known) - 1):
         total = (moving**2).sum(axis=0)
-        others = [column for column in columns if column not in switching + continuous]
+        others = [column for column in columns if column not in known + continuous]
         needed = np.where(wearing, _LEAST_EXPLAINED, _HIDES_WEAR) + 20 / len(rows)
         scores = {}
         for column in candidates:
@@ -56,10 +45,26 @@ def find_conditions(histories: Histories) -> list[int]:
         moving = moving - _explained(moving, levels[:, best])
         continuous.append(best)
         # A load can hide wear, which shows once it is regressed out.
-        residuals = fit_scaling(histories, switching + continuous, columns)[1]
+        residuals = fit_scaling(histories, known + continuous, columns)[1]
         wearing = wears(residuals, histories)
         candidates = [column for column in candidates if column != best and not wearing[column]]
-    return sorted(switching + continuous)
+    return sorted(known + continuous)
+
+
+def _switching(histories: Histories) -> list[int]:
+    """The columns whose gaps part the regimes."""
+    values, progress = histories.readings.astype(np.float64), histories.progress
+    columns = list(range(values.shape[1]))
+    groups, switching = regimes.split(values, progress, columns)
+    if not switching:
+        return []
+    # Sensors part the regimes too, but are better kept as sensors. They serve only if
+    # nothing else does, and not for a rare cluster, which is more likely bad data.
+    wearing = wears(fit_scaling(histories, switching, columns)[1], histories)
+    steady = [column for column in columns if not wearing[column]]
+    steady_groups, steady = regimes.split(values, progress, steady)
+    glitches = min(map(len, groups)) < 0.05 * sum(map(len, groups))
+    return steady if glitches or len(steady_groups) >= len(groups) else switching
 
 
 def _explained(values: Floats, condition: Floats) -> Floats:

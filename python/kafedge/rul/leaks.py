@@ -9,6 +9,9 @@ from kafedge.rul.histories import Histories
 _EXACT = 2e-5
 """A column is a function of something that leaves less than this share of its variance."""
 _SUSPECT = 0.005
+_STAIRCASE = 1.5
+"""A column whose steps add up to less than this multiple of its range runs one way."""
+_LEAST_ROWS = 10
 
 
 def find_leaks(histories: Histories) -> tuple[dict[int, str], list[int]]:
@@ -16,8 +19,11 @@ def find_leaks(histories: Histories) -> tuple[dict[int, str], list[int]]:
     values = histories.readings.astype(np.float64)
     known = histories.failed[histories.owner] & np.isfinite(histories.life)
     life, age = histories.life[known], histories.age[known].astype(np.float64)
+    # The share of life that is left may be counted from zero or from a first reading.
+    first = histories.age[histories.first][histories.owner][known]
+    shares = [arrays.ratio(life, life + age - origin) for origin in (0, age.min(), first)]
     by_life = _unexplained(values[known], life)
-    by_share = _unexplained(values[known], arrays.ratio(life, life + age - age.min()))
+    by_share = np.min([_unexplained(values[known], share) for share in shares], axis=0)
     slope, fit = _line(values[known], life)
 
     in_age = _is_straight(values, histories.age.astype(np.float64), histories)
@@ -38,13 +44,24 @@ def _unexplained(values: Floats, key: Floats) -> Floats:
     """The share of each column's variance that no function of `key` explains."""
     low, high = arrays.quantiles(values, 0.02, 0.98)
     tamed = np.where(high > low, values.clip(low, high), values)
-    steps = np.diff(tamed[np.argsort(key, kind="stable")], axis=0)
-    tied = np.diff(np.sort(key)) == 0
-    squares = (steps[tied] if tied.mean() > 0.8 else steps) ** 2
-    # A class label such as "fails within 30" jumps once or twice.
-    noise = arrays.mean(np.sort(-squares, axis=0)[3 * (len(squares) > 100) :]) / -2
+    order = np.argsort(key, kind="stable")
+    noise = np.array([_scatter(column, key[order]) for column in tamed[order].T])
     variance = arrays.variance(tamed)
     return np.where(variance > 0, arrays.ratio(noise, variance), 1)
+
+
+def _scatter(column: Floats, key: Floats) -> float:
+    """The variance of a column about a function of the sorted `key`."""
+    present = ~np.isnan(column)
+    if present.sum() < _LEAST_ROWS:
+        return np.inf
+    steps, tied = np.diff(column[present]), np.diff(key[present]) == 0
+    # A rounded life or a class label such as "fails within 30" is a staircase: it never turns back.
+    if len(steps) > 100 and np.abs(steps).sum() < _STAIRCASE * np.ptp(column[present]):
+        return 0
+    squares = np.sort((steps[tied] if tied.mean() > 0.8 else steps) ** 2)
+    # A label that is set for a stretch in mid-life jumps up and down again.
+    return float(np.mean(squares[: -3 if len(squares) > 100 else None]) / 2)
 
 
 def _line(values: Floats, key: Floats) -> tuple[Floats, Floats]:

@@ -40,8 +40,9 @@ def fit_sensing(
     _require_sensors(len(usable) - len(conditions), dropped)
     sample, names = sample.columns(usable), [names[at] for at in usable]
     conditions = [usable.index(at) for at in conditions]
-    if settings.tracks_history and not declared:
-        conditions = [at for at in find_conditions(sample) if names[at] not in settings.keep]
+    if settings.tracks_history:
+        found = find_conditions(sample, conditions)
+        conditions = [at for at in found if at in conditions or names[at] not in settings.keep]
 
     sensors = [at for at in range(len(names)) if at not in conditions]
     kind = "zscore" if settings.tracks_history else settings.scaling

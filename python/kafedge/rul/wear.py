@@ -19,10 +19,11 @@ def wears(values: Floats, histories: Histories) -> Mask:
 
     It has if the units agree on the direction. As fault modes may pull in opposite directions,
     it also has if its squared drift at the end is many times that in mid-life.
+    A sensor that was fitted late or died early is judged over the time that it served.
     """
-    progress = histories.progress
+    progress = _progress_in_service(values, histories)
     early, middle, end = (
-        arrays.unit_means(values, histories.starts, rows)[histories.failed]
+        arrays.unit_means(np.where(rows, values, np.nan), histories.starts)[histories.failed]
         for rows in (progress < 0.3, (progress > 0.33) & (progress <= 0.5), progress >= 0.83)
     )
     drift = end - early
@@ -30,6 +31,15 @@ def wears(values: Floats, histories: Histories) -> Mask:
     agreed = arrays.mean(drift) ** 2 * units > 3.5**2 * arrays.variance(drift)
     grown = arrays.mean(drift**2) > (_GROWTH + 15 / len(drift)) * arrays.mean((middle - early) ** 2)
     return np.asarray((agreed | grown) & (units > 1))
+
+
+def _progress_in_service(values: Floats, histories: Histories) -> Floats:
+    """Each value's place between its column's first and last in the unit, from 0 to 1."""
+    rows = np.where(np.isnan(values), np.nan, np.arange(len(values))[:, None])
+    first, last = (
+        extreme.reduceat(rows, histories.first)[histories.owner] for extreme in (np.fmin, np.fmax)
+    )
+    return arrays.ratio(rows - first, last - first)
 
 
 def health_directions(scaled: Floats, histories: Histories, most: int) -> tuple[Floats, Floats]:
