@@ -22,7 +22,7 @@ def prepared(tmp_path_factory):
     pl.DataFrame({"rul": test.truth}).write_csv(folder / "truth.csv")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        for line in ("train train.csv --max-bytes 4096", "export model.kaf"):
+        for line in ("train train.csv --max-bytes 4K", "export model.kaf"):
             result = invoke(line)
             assert result.exit_code == 0, result.output
     return folder

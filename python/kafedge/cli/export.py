@@ -1,25 +1,16 @@
 """`kafedge export`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 
 from kafedge import storage
-from kafedge.cli.options import json_option, model_argument, output_option
+from kafedge.cli.options import json_option, model_argument, output_option, size
 from kafedge.cli.output import note, protect_inputs, show
 from kafedge.edge.exporter import PRECISIONS, RECORD_ROWS, export
 
 _DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h")}
-
-
-def _size(text: str) -> int:
-    """Bytes as data sheets give them: 32768, 32K or 32KiB."""
-    size = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([km])i?)?b?", text.strip().lower())
-    if not size:
-        raise click.BadParameter(f"{text!r} is not a size, such as 32768 or 32K")
-    return int(float(size[1]) * {None: 1, "k": 1024, "m": 1024**2}[size[2]])
 
 
 @click.command()
@@ -45,12 +36,12 @@ def _size(text: str) -> int:
 )
 @click.option(
     "--flash",
-    type=_size,
+    type=size,
     metavar="BYTES",
     help="Refuse a model file larger than this (K is 1,024).",
 )
 @click.option(
-    "--ram", type=_size, metavar="BYTES", help="Refuse a model that needs more working memory."
+    "--ram", type=size, metavar="BYTES", help="Refuse a model that needs more working memory."
 )
 @click.option("--name", default="kafedge_model", show_default=True, help="Of the C array.")
 @json_option

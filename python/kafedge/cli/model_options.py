@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kafedge.cli.options import all_failed_option, names
+from kafedge.cli.options import all_failed_option, names, size
 from kafedge.cli.output import note
 
 if TYPE_CHECKING:
@@ -59,7 +59,11 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     ),
     "cap": ("--cap", {"type": float}, "The horizon; by default scaled to the fleet."),
     "dtype": ("--dtype", {"type": click.Choice(["float32", "float64"])}, "The filter's precision."),
-    "max_bytes": ("--max-bytes", {"type": click.IntRange(0)}, "The most the export may take."),
+    "max_bytes": (
+        "--max-bytes",
+        {"type": size, "metavar": "BYTES"},
+        "The most the export may take (K is 1,024).",
+    ),
     "seed": ("--seed", {"type": click.IntRange(0)}, "Of every random choice; 0 by default."),
     "keep": (
         "--keep-columns",

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -43,6 +44,14 @@ threads_option = click.option(
     callback=_set_threads,
     help="Threads to use; the default is every core. Results do not depend on it.",
 )
+
+
+def size(text: str) -> int:
+    """Bytes as data sheets give them: 32768, 32K or 32KiB."""
+    size = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([km])i?)?b?", text.strip().lower())
+    if not size:
+        raise click.BadParameter(f"{text!r} is not a size, such as 32768 or 32K")
+    return int(float(size[1]) * {None: 1, "k": 1024, "m": 1024**2}[size[2]])
 
 
 def names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
