@@ -138,3 +138,21 @@ def test_crack_growth_beats_age_alone(data_folder):
     # The best that age alone can do, as it is fitted to the very readings that are scored.
     by_age = scored.select(pl.col("true").mean().over("time"))["true"]
     assert metrics.rmse(scored["rul"], scored["true"]) < 0.8 * metrics.rmse(by_age, scored["true"])
+
+
+def test_units_that_end_on_the_same_values_are_told_apart():
+    def cracks(lives):
+        depth = np.arange(30.0)
+        units = [{"unit": n, "hours": n * np.sqrt(depth + 1), "depth": depth} for n in lives]
+        return pl.concat(map(pl.DataFrame, units))
+
+    model = quick(cracks(range(20, 30)), keep="depth", all_failed=True)
+    counts = model.update(cracks(range(28, 33)), all_failed=True)
+    assert (counts["learned"], counts["already_known"]) == (3, 2)
+
+
+def test_settings_may_be_numpy_scalars(pumps, tmp_path):
+    quick(pumps, cap=np.float32(90), seed=np.int64(1)).save(tmp_path / "model.kaf")
+    assert RulModel.load(tmp_path / "model.kaf").cap == 90
+    with pytest.raises(ValueError, match="seed must be a whole number, not None"):
+        RulModel(seed=None)

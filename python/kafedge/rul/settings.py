@@ -15,6 +15,13 @@ CHOICES = {
     "order": ("natural", "ascending", "descending", "shuffled"),
     "dtype": ("float32", "float64"),
 }
+_KINDS: dict[str, tuple[Any, str]] = {
+    "filter": (str, "a name such as 'qklms'"),
+    "cap": (int | float | None, "a positive number"),
+    "max_bytes": (int | float | None, "a number"),
+    "seed": (int, "a whole number"),
+    "all_failed": (int, "True or False"),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,13 @@ class Settings:
     keep: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for name, (kind, wanted) in _KINDS.items():
+            # As a plain value, because a NumPy scalar could not be saved.
+            value = getattr(self, name)
+            value = value.item() if isinstance(value, np.generic) else value
+            if not isinstance(value, kind):
+                raise ValueError(f"{name} must be {wanted}, not {value!r}")
+            object.__setattr__(self, name, value)
         for name, allowed in CHOICES.items():
             value = getattr(self, name)
             if value not in allowed and (name, value) != ("order", None):

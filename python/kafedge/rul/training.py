@@ -101,7 +101,7 @@ def train(
         offsets=offsets,
         calibration=calibration,
         probes=learner.features(rows.sample(_PROBES, rng, rows.real)).astype(np.float32),
-        learned=fingerprints(histories)[histories.failed],
+        learned=fingerprints(histories, fleet.time_to_last)[histories.failed],
         importance=dict(zip(selection.sensors, shares, strict=True)),
         figures={
             "units": fleet.n_units,
