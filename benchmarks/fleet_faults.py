@@ -19,10 +19,10 @@ def more_worn(fleet: Fleet, factor: float) -> Fleet:
     return changed(fleet, **values)
 
 
-def past_failure(fleet: Fleet, readings: int, growth: float) -> Fleet:
-    """More readings, which repeat the last five while wear grows by `growth` of itself a cycle."""
+def past_failure(fleet: Fleet, readings: int, growth: float, last: int = 5) -> Fleet:
+    """More readings, which repeat the `last` few while wear grows by `growth` of itself a cycle."""
     unit, beyond = np.divmod(np.arange(fleet.n_units * readings), readings)
-    rows, time = fleet.last[unit] - beyond % 5, fleet.columns.time
+    rows, time = fleet.last[unit] - beyond % last, fleet.columns.time
     table = fleet.to_frame()
     more = {time: fleet.time.gather(fleet.last[unit]) + beyond + 1}
     for name in fleet.sensors:
@@ -73,10 +73,10 @@ def dirty(fleet: Fleet, missing: float, spikes: float, seed: int = 0) -> Fleet:
 def largest_rise(model: RulModel, failed: Fleet) -> float:
     """The most that any unit's prediction rises above that at failure, with more wear or time."""
     later = [model.predict(more_worn(failed, factor)) for factor in (1.25, 1.5, 2, 3)]
-    for growth in (0, 0.005, 0.03):
-        answers = model.predict(past_failure(failed, 100, growth), all_readings=True)
+    for growth, last in ((0, 1), (0, 5), (0.005, 5), (0.03, 5)):
+        answers = model.predict(past_failure(failed, 300, growth, last), all_readings=True)
         later.append(
-            answers.group_by("unit", maintain_order=True).agg(pl.col("rul").tail(100).max())
+            answers.group_by("unit", maintain_order=True).agg(pl.col("rul").tail(300).max())
         )
     at_failure = model.predict(failed)["rul"].to_numpy()
     return float(max((answers["rul"].to_numpy() - at_failure).max() for answers in later))

@@ -20,9 +20,10 @@ UNNOTICED_WEIGHT = 0.3
 """Of late starts that look new. They teach that a steep trend means wear at any age."""
 _OVERDUE = 40
 """Ticks of life below zero for each e-fold of wear beyond failure."""
+_FROZEN = 0.93
 _ENDED = 5
 """Ticks of life within which a reading shows the state at failure."""
-_RUN_ON_READINGS = 24
+_RUN_ON_READINGS = 40
 _LATE_STARTS = 12
 """How often each unit is told again from mid-life, as far as `_LATE_ROWS` allows."""
 _LATE_ROWS = 200_000
@@ -88,7 +89,7 @@ def augmented(
     """
     tick = timescale.tick
     ended = histories.failed & (histories.life[histories.last] <= _ENDED * tick)
-    longer = histories.run_on(ended, _RUN_ON_READINGS, max(4 * tick, timescale.step))
+    longer = histories.run_on(ended, _RUN_ON_READINGS, max(2 * tick, timescale.step))
 
     def weighted(told: Histories) -> Examples:
         rows = observed(section, told, timescale)
@@ -130,7 +131,9 @@ def _worn(rows: Examples, timescale: Timescale, rng: np.random.Generator) -> Exa
     baselines = rows.tracks[:, CLOCK + MEANS - 1 :: MEANS]
     usual = arrays.mean(baselines[~rows.late])
     healthy = np.where(worn.late[:, None], usual, means[:, :, -1])[:, :, None]
-    factor = np.exp(rng.uniform(np.log(1.1), np.log(3.5), (len(worn), 1, 1)))
+    # Sensors that freeze at failure may leave the tracks a little short of it.
+    least = np.where(worn.real, 1.1, _FROZEN)
+    factor = (least * (3.5 / least) ** rng.random(len(worn)))[:, None, None]
     tracks = worn.tracks.copy()
     tracks[:, CLOCK:] = (healthy + factor * (means - healthy)).reshape(tracks[:, CLOCK:].shape)
     life = worn.life - _OVERDUE * timescale.tick * np.log(factor.ravel())

@@ -99,7 +99,7 @@ class Histories:
         return self.take(np.append(failed, running[spread(len(running), count - len(failed))]))
 
     def run_on(self, which: Mask, count: int, step: float) -> Self:
-        """These histories go on for `count` more readings, which repeat their last three."""
+        """These histories go on for `count` more readings, ever sparser, that repeat the last three."""
         lengths = self.lengths + count * which
         starts = np.append(0, np.cumsum(lengths))
         owner = np.repeat(np.arange(len(self)), lengths)
@@ -108,7 +108,8 @@ class Histories:
         real = last + np.minimum(beyond, 0)
         repeated = np.maximum(last - np.maximum(beyond, 0) % 3, self.first[owner])
         # A step that single precision cannot tell from none would stop the clock.
-        later = np.maximum(beyond, 0) * np.maximum(step, 4 * np.spacing(np.abs(self.age[last])))
+        step_taken = np.maximum(step, 4 * np.spacing(np.abs(self.age[last])))
+        later = np.maximum(beyond, 0) * (1 + beyond / 6) * step_taken
         return replace(
             self,
             starts=starts,

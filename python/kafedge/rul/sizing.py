@@ -11,7 +11,7 @@ from kafedge.rul.life import CLOCK, MEANS, Life
 from kafedge.rul.settings import Settings
 from kafedge.runtime import Frontend, Grid, KernelSum, build_sum
 
-CENTERS = 320
+CENTERS = 312
 BANDWIDTH = 0.7
 """Of the default model, as a share of the root of its features' total variance."""
 REGULARIZATION = 0.05

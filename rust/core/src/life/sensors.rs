@@ -45,6 +45,7 @@ pub struct Inspector<'a> {
     rows: core::slice::ChunksExact<'a, f32>,
     scaling: Option<&'a [f32]>,
     terms: &'a [f32],
+    step: f32,
     /// Time that counts towards a sensor's rest: a gap in the record is no evidence.
     rest: f32,
     /// More can change over a long gap.
@@ -63,6 +64,7 @@ impl<'a> Inspector<'a> {
             rows: parts.sensors.chunks_exact(row_words(header)),
             scaling: regime.scaling,
             terms,
+            step: header.step,
             rest: elapsed.min(header.step),
             gate_factor: (elapsed / (header.step + header.lags[0])).max(1.0),
         }
@@ -70,12 +72,16 @@ impl<'a> Inspector<'a> {
 
     /// Adds the cleaned values to the tracks' inputs or, without tracks, writes them to `features`.
     pub fn inspect(
-        &self,
+        mut self,
         values: &[f32],
         watches: &mut [Watch],
         tracks: &mut [Track],
         features: &mut [f32],
     ) -> Findings {
+        if self.is_frozen(values, watches) {
+            // It is no news, and its noise must not count again and again.
+            self.scaling = None;
+        }
         let mut found = Findings::default();
         let sensors = self.rows.clone().zip(values).zip(watches);
         for (index, ((row, &value), watch)) in sensors.enumerate() {
@@ -99,6 +105,14 @@ impl<'a> Inspector<'a> {
             }
         }
         found
+    }
+
+    /// Whether the whole reading has stood still for a step, though some sensor seldom rests.
+    fn is_frozen(&self, values: &[f32], watches: &[Watch]) -> bool {
+        let stands =
+            |(&value, watch): (&f32, &Watch)| value == watch.last && watch.still >= self.step;
+        let restless = |row: &[f32]| matches!(row, [_, _, _, rest, ..] if *rest < 16.0 * self.step);
+        values.iter().zip(watches).all(stands) && self.rows.clone().any(restless)
     }
 
     /// The value in its regime's standard deviations, less the effect of the conditions.
