@@ -99,7 +99,7 @@ class Histories:
         return self.take(np.append(failed, running[spread(len(running), count - len(failed))]))
 
     def run_on(self, which: Mask, count: int, step: float) -> Self:
-        """These histories go on for `count` more readings, ever sparser, that repeat the last three."""
+        """These histories get `count` more readings, ever sparser, that repeat the last three."""
         lengths = self.lengths + count * which
         starts = np.append(0, np.cumsum(lengths))
         owner = np.repeat(np.arange(len(self)), lengths)
