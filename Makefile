@@ -14,7 +14,7 @@ demo: install
 	kafedge demo
 
 test: install
-	cargo test --release --workspace --exclude kafedge-python
+	cargo test --workspace --exclude kafedge-python
 	pytest --numprocesses auto --dist loadfile
 
 lint: $(BIN)/.dependencies

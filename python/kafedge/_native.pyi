@@ -115,7 +115,7 @@ class Life:
     ) -> tuple[NDArray[np.float32], NDArray[np.uint32]]:
         """The features and status flags of every reading."""
     def answer(
-        self, flags: NDArray[np.uint32], outputs: NDArray[np.float32]
+        self, starts: NDArray[np.int64], flags: NDArray[np.uint32], outputs: NDArray[np.float32]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], NDArray[np.uint32]]:
         """Remaining life, lower bound, upper bound and status for the filter's outputs."""
 

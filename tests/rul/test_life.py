@@ -75,7 +75,9 @@ def test_an_age_that_does_not_increase_is_refused(ages):
 def test_intervals_are_interpolated_and_kept_within_the_horizon():
     intervals = np.array([[[2, 4], [22, 24]]] * 4) * np.arange(1, 5)[:, None, None]
     life = _native.Life(replace(PLAIN, intervals=intervals).to_bytes())
-    answers = life.answer(np.uint32([0, 2, 0, 0, 0]), np.float32([62.5, 62.5, -5, 300, np.nan]))
+    answers = life.answer(
+        np.arange(6), np.uint32([0, 2, 0, 0, 0]), np.float32([62.5, 62.5, -5, 300, np.nan])
+    )
     np.testing.assert_allclose(
         np.column_stack(answers[:3]),
         [[62.5, 50.5, 76.5], [62.5, 26.5, 104.5], [0, 0, 4], [125, 103, 125], [0, 0, 4]],

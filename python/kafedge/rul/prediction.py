@@ -54,6 +54,6 @@ def _runner(model: Trained) -> Callable[[Indexes, Singles, Singles], Answers]:
 
     def run(starts: Indexes, ages: Singles, readings: Singles) -> Answers:
         features, flags = observer.observe(starts, ages, readings)
-        return life.answer(flags, outputs(filter_, features, starts))
+        return life.answer(starts, flags, outputs(filter_, features, starts))
 
     return run

@@ -33,8 +33,7 @@ impl Life {
         readings: &[f32],
     ) -> Result<(Array2<f32>, Vec<u32>), Error> {
         let model = self.model()?;
-        let covers_rows = starts.first() == Some(&0) && starts.last() == Some(&(ages.len() as i64));
-        if !covers_rows || !starts.is_sorted() || readings.len() != ages.len() * model.columns() {
+        if !covers(starts, ages.len()) || readings.len() != ages.len() * model.columns() {
             return Err(Error::WrongWidth);
         }
         let mut features = vec![0.0; ages.len() * model.features()];
@@ -54,15 +53,27 @@ impl Life {
     }
 
     /// The answer for each reading's flags and filter output.
-    pub fn answer(&self, flags: &[u32], outputs: &[f32]) -> Result<Vec<Answer>, Error> {
+    pub fn answer(
+        &self,
+        starts: &[i64],
+        flags: &[u32],
+        outputs: &[f32],
+    ) -> Result<Vec<Answer>, Error> {
         let model = self.model()?;
-        if flags.len() != outputs.len() {
+        if !covers(starts, flags.len()) || flags.len() != outputs.len() {
             return Err(Error::WrongWidth);
         }
-        Ok(flags
-            .iter()
-            .zip(outputs)
-            .map(|(&flags, &output)| model.answer(flags, output))
-            .collect())
+        let mut answers = Vec::with_capacity(flags.len());
+        let mut state = vec![0.0; model.state_words()];
+        for unit in starts.windows(2) {
+            state.fill(0.0);
+            let rows = unit[0] as usize..unit[1] as usize;
+            answers.extend(rows.map(|row| model.answer(&mut state, flags[row], outputs[row])));
+        }
+        Ok(answers)
     }
+}
+
+fn covers(starts: &[i64], rows: usize) -> bool {
+    starts.first() == Some(&0) && starts.last() == Some(&(rows as i64)) && starts.is_sorted()
 }

@@ -58,12 +58,13 @@ impl Life {
     fn answer<'py>(
         &self,
         py: Python<'py>,
+        starts: PyReadonlyArray1<i64>,
         flags: PyReadonlyArray1<u32>,
         outputs: PyReadonlyArray1<f32>,
     ) -> PyResult<Answers<'py>> {
-        let (flags, outputs) = (flags.as_slice()?, outputs.as_slice()?);
+        let (starts, flags, outputs) = (starts.as_slice()?, flags.as_slice()?, outputs.as_slice()?);
         let answers = py
-            .detach(|| self.0.answer(flags, outputs))
+            .detach(|| self.0.answer(starts, flags, outputs))
             .map_err(refusal)?;
         Ok(answer_columns(py, &answers))
     }

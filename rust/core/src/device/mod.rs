@@ -9,7 +9,7 @@ pub mod frame;
 mod link;
 mod protocol;
 mod server;
-mod session;
+mod service;
 mod slots;
 
 pub use board::{Bank, Board, Footprint, Line, RamBank};

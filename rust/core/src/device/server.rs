@@ -2,7 +2,7 @@
 
 use super::engine::Engine;
 use super::link::Link;
-use super::session::{Exit, Session};
+use super::service::{Exit, Service};
 use super::slots::{self, Spare};
 use super::{Bank, Board, Refusal};
 
@@ -19,25 +19,25 @@ pub fn serve<B: Bank>(
     let mut link = Link::default();
     loop {
         let (model, update) = slots::open(models);
-        let mut session = Session {
+        let mut service = Service {
             board: &mut *board,
             link: &mut link,
             model,
             update,
             states,
         };
-        match session.run(memory) {
+        match service.run(memory) {
             Exit::LineClosed => return,
             Exit::Restore => {}
             Exit::Commit => {
-                commit(session.update, memory).unwrap_or_else(|refusal| link.refuse(refusal));
+                commit(service.update, memory).unwrap_or_else(|refusal| link.refuse(refusal));
             }
         }
     }
 }
 
 /// Makes the uploaded model the current one, if it starts and gives its known answers.
-// Not inlined, so that its stack is not added to a session's.
+// Not inlined, so that its stack is not added to that of service.
 #[inline(never)]
 fn commit<B: Bank>(update: Spare<B>, memory: &mut [u32]) -> Result<(), Refusal> {
     let mut engine = Err(Refusal::NoModel);

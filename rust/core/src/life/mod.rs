@@ -11,6 +11,7 @@
 mod interval;
 mod layout;
 mod projection;
+mod ratchet;
 mod regimes;
 mod sensors;
 pub mod status;
@@ -18,6 +19,7 @@ mod tracker;
 
 use crate::Error;
 use layout::{Header, Parts};
+use ratchet::Ratchet;
 use tracker::{Clock, Track};
 
 /// Remaining life, its 90% interval, and [`status`] flags that say when to doubt them.
@@ -39,6 +41,7 @@ struct Unit {
     strikes: f32,
     /// Time until the tracks have forgotten a faulty sensor.
     doubt: f32,
+    ratchet: Ratchet,
 }
 
 const UNIT_WORDS: usize = size_of::<Unit>() / 4;
@@ -135,9 +138,18 @@ impl<'a> LifeModel<'a> {
     }
 
     /// Turns a reading's `flags` and the filter's `output` into an answer.
-    pub fn answer(&self, flags: u32, output: f32) -> Answer {
+    pub fn answer(&self, state: &mut [f32], flags: u32, output: f32) -> Answer {
         let header = self.header;
-        let rul = bound(header.intercept + output * header.gain, 0.0, header.ceiling);
+        let mut rul = bound(header.intercept + output * header.gain, 0.0, header.ceiling);
+        // A model without a tracker answers each reading on its own.
+        if let Some(unit) = state
+            .first_chunk_mut::<UNIT_WORDS>()
+            .filter(|_| header.directions() > 0)
+        {
+            rul = bytemuck::must_cast_mut::<_, Unit>(unit)
+                .ratchet
+                .hold(rul, header.cap, flags);
+        }
         let (lower, upper) = interval::around(header, self.body, flags, rul);
         let status = flags | status::flag(upper >= header.cap, status::MAY_BE_LONGER);
         Answer {

@@ -78,7 +78,7 @@ impl<'a> Runtime<'a> {
         if let Some(mut record) = record::Record::new(memory.record, memory.features.len()) {
             record.push(age, memory.features);
         }
-        Ok(life.answer(flags, output))
+        Ok(life.answer(memory.tracker, flags, output))
     }
 
     /// A plain filter's output. With feedback, each call is the next step of one sequence.

@@ -10,14 +10,14 @@ use super::protocol::{Chore, Request, VERSION, Work};
 use super::slots::{self, Record, Spare};
 use super::{Bank, Board, Footprint, Refusal};
 
-/// Why a session ends. Whichever model is current then starts again from flash.
+/// Why service of a model ends. Whichever model is current then starts again from flash.
 pub enum Exit {
     LineClosed,
     Restore,
     Commit,
 }
 
-pub struct Session<'a, H, B> {
+pub struct Service<'a, H, B> {
     pub board: &'a mut H,
     pub link: &'a mut Link,
     pub model: Option<Record<'a>>,
@@ -25,7 +25,7 @@ pub struct Session<'a, H, B> {
     pub states: &'a mut [B; 2],
 }
 
-impl<H: Board, B: Bank> Session<'_, H, B> {
+impl<H: Board, B: Bank> Service<'_, H, B> {
     /// Starts the model from its saved state, and answers requests with it.
     #[inline(never)]
     pub fn run(&mut self, memory: &mut [u32]) -> Exit {
@@ -35,7 +35,7 @@ impl<H: Board, B: Bank> Session<'_, H, B> {
             self.restore(engine);
         }
         loop {
-            // On the first pass, this answers the request that ended the last session.
+            // On the first pass, this answers the request that ended service of the last model.
             self.link.answer(self.board);
             let buffer_words = buffer.len();
             let Some(frame) = Frame::receive(self.board, buffer) else {
