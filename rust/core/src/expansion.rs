@@ -168,7 +168,7 @@ impl<'a, T: Real> Expansion<'a, T> {
     ) -> [T; R] {
         let (kernel, width) = (self.kernel, N * Vectors::<T, S>::LANES);
         let mut sums = [v.splat(T::zero()); R];
-        let mut measures = [[[v.splat(T::zero()); N]; RUN]; R];
+        let mut measures = [[[v.splat(T::zero()); N]; R]; RUN];
         for first in (0..self.len).step_by(RUN * width) {
             let groups = (self.len - first).div_ceil(width).min(RUN);
             let covered = groups * width;
@@ -178,8 +178,8 @@ impl<'a, T: Real> Expansion<'a, T> {
             }
             if wants_distances {
                 let distances = v.view_mut(&mut trace.square_distances[first..][..covered]);
-                for (to, from) in distances.as_chunks_mut().0.iter_mut().zip(&measures[0]) {
-                    *to = *from;
+                for (to, from) in distances.as_chunks_mut().0.iter_mut().zip(&measures) {
+                    *to = from[0];
                 }
             }
             if !kernel.gaussian {
@@ -193,15 +193,15 @@ impl<'a, T: Real> Expansion<'a, T> {
                     .get_mut(start..start + covered)
                     .unwrap_or_default();
                 let kept = v.view_mut(kept).as_chunks_mut().0;
-                for (sum, measures) in sums.iter_mut().zip(&measures) {
-                    for (group, (&measures, weights)) in measures.iter().zip(weights).enumerate() {
-                        let values = apply(v, kernel, band, measures);
+                for (group, (&measures, weights)) in measures.iter().zip(weights).enumerate() {
+                    let values = apply(v, kernel, band, measures);
+                    for (sum, values) in sums.iter_mut().zip(&values) {
                         for (&value, &weight) in values.iter().zip(weights) {
                             *sum = T::times_plus(v.simd, value, weight, *sum);
                         }
-                        if let Some(kept) = kept.get_mut(group) {
-                            *kept = values;
-                        }
+                    }
+                    if let Some(kept) = kept.get_mut(group) {
+                        *kept = values[0];
                     }
                 }
             }
@@ -221,7 +221,7 @@ impl<'a, T: Real> Expansion<'a, T> {
         rows: [&[T]; R],
         first: usize,
         groups: usize,
-        measures: &mut [[[T::Register<S>; N]; RUN]; R],
+        measures: &mut [[[T::Register<S>; N]; R]; RUN],
     ) {
         let width = N * Vectors::<T, S>::LANES;
         let lines = self.tiles.as_chunks::<TILE>().0;
@@ -248,13 +248,15 @@ impl<'a, T: Real> Expansion<'a, T> {
             for (input, line) in tile.iter().enumerate().skip(paired) {
                 accumulate::<T, S, R, N, DISTANCE>(v, &mut even, &line[lane..], rows, input);
             }
-            for (measures, (mut even, odd)) in measures.iter_mut().zip(even.into_iter().zip(odd)) {
+            for (measures, (mut even, odd)) in
+                measures[group].iter_mut().zip(even.into_iter().zip(odd))
+            {
                 if N == 2 {
                     for (even, odd) in even.iter_mut().zip(odd) {
                         *even = T::plus(v.simd, *even, odd);
                     }
                 }
-                measures[group] = even;
+                *measures = even;
             }
         }
     }
@@ -290,13 +292,13 @@ fn accumulate<T: Real, S: Simd, const R: usize, const N: usize, const DISTANCE: 
 }
 
 #[inline(always)]
-fn apply<T: Real, S: Simd, const N: usize>(
+fn apply<T: Real, S: Simd, const R: usize, const N: usize>(
     v: Vectors<T, S>,
     kernel: &Kernel<T>,
     band: usize,
-    mut values: [T::Register<S>; N],
-) -> [T::Register<S>; N] {
-    for value in &mut values {
+    mut values: [[T::Register<S>; N]; R],
+) -> [[T::Register<S>; N]; R] {
+    for value in values.as_flattened_mut() {
         *value = T::times_plus(
             v.simd,
             *value,
@@ -309,7 +311,11 @@ fn apply<T: Real, S: Simd, const N: usize>(
     } else {
         let bases = values;
         for _ in 1..kernel.degree {
-            for (value, base) in values.iter_mut().zip(bases) {
+            for (value, &base) in values
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(bases.as_flattened())
+            {
                 *value = T::times(v.simd, *value, base);
             }
         }

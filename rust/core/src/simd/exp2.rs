@@ -24,11 +24,13 @@ impl<T: Real, S: Simd> Vectors<T, S> {
     ///
     /// The registers advance together, so that their chains of multiply-adds overlap.
     #[inline(always)]
-    pub fn exp2<const N: usize>(self, registers: &mut [T::Register<S>; N]) {
+    pub fn exp2<const R: usize, const N: usize>(self, rows: &mut [[T::Register<S>; N]; R]) {
         let simd = self.simd;
         let rounder = self.splat(T::ROUNDER + T::EXPONENT_BIAS);
-        let (mut scales, mut fractions) = (*registers, *registers);
-        for i in 0..N {
+        let (mut scales, mut fractions) = (*rows, *rows);
+        let (scales, fractions) = (scales.as_flattened_mut(), fractions.as_flattened_mut());
+        let registers = rows.as_flattened_mut();
+        for i in 0..R * N {
             let x = T::larger(simd, registers[i], self.splat(-T::EXPONENT_BIAS));
             let rounded = T::plus(simd, x, rounder);
             scales[i] = T::low_bits_to_exponent::<S>(rounded);
@@ -36,12 +38,12 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             registers[i] = self.splat(T::EXP2_SERIES[0]);
         }
         for &coefficient in &T::EXP2_SERIES[1..] {
-            for i in 0..N {
+            for i in 0..R * N {
                 registers[i] =
                     T::times_plus(simd, registers[i], fractions[i], self.splat(coefficient));
             }
         }
-        for i in 0..N {
+        for i in 0..R * N {
             registers[i] = T::times(simd, registers[i], scales[i]);
         }
     }
@@ -52,9 +54,9 @@ mod tests {
     use super::*;
 
     fn exp2<T: Real>(x: T) -> T {
-        let mut register = [bytemuck::cast(x)];
+        let mut register = [[bytemuck::cast(x)]];
         Vectors::<T, _>::new(pulp::Scalar).exp2(&mut register);
-        bytemuck::cast(register[0])
+        bytemuck::cast(register)
     }
 
     #[test]
