@@ -1,4 +1,4 @@
-"""Files that a release saved must open, whole, in every later one. Never regenerate them.
+"""Files that a release saved must open, whole, in every later one. They are never regenerated.
 
 They hold a model of `simulate_fleet(10)`, and each filter after the first half of `stream`.
 """
