@@ -25,9 +25,13 @@ def test_a_model_of_ten_units_learns_from_two_failures(cmapss):
     fleet = read_fleet("FD001")
     model = RulModel(params={"budget": 96}).fit(fleet.take_units(range(10)))
     later = replace(fleet.take_units([10, 11, 12]), failed=np.ones(3, bool))
-    run = replay(export(model, learn=True), later)
+    exported = export(model, learn=True)
+    run = replay(exported, later)
     assert run.figures["mismatches"] == 0
     assert run.figures["ram_bytes"] <= 32 * 1024
 
-    change = (run.predictions["rul"] - model.predict(later, all_readings=True)["rul"]).abs()
-    assert change[: later.starts[1]].max() < 0.5 < change[later.starts[2] :].max()
+    never_told = replay(exported, replace(later, failed=None)).predictions["rul"]
+    assert (never_told - model.predict(later, all_readings=True)["rul"]).abs().max() < 0.5
+    change = (run.predictions["rul"] - never_told).abs()
+    assert change[: later.starts[1]].max() == 0
+    assert change[later.starts[2] :].max() > 0.1
