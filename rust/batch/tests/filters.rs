@@ -138,6 +138,16 @@ fn damaged_state_never_panics_or_gives_nan() {
 }
 
 #[test]
+fn an_infinite_output_is_refused_whatever_the_largest_target() {
+    let spec = Spec::new(Kind::Lms, 1, &[], &[]).unwrap();
+    let mut memory = vec![0.0f32; spec.words()];
+    let mut filter = Filter::new(&spec, &mut memory, Cpu::PORTABLE).unwrap();
+    filter.note_target(f32::MAX);
+    filter.dictionary.weights[0] = f32::MAX;
+    assert_eq!(filter.learn(&[2.0], 0.0), Err(FilterError::Diverged));
+}
+
+#[test]
 fn a_spec_survives_its_bytes_and_refuses_absurd_sizes() {
     for spec in specs() {
         assert_eq!(

@@ -45,8 +45,7 @@ impl<T: Real> Predictor<'_, T> {
         } else {
             sum + self.feedback * previous_output
         };
-        // NaN fails the comparison too.
-        match output.abs() <= self.largest_target * T::of(DIVERGENCE) {
+        match output.is_finite() && output.abs() <= self.largest_target * T::of(DIVERGENCE) {
             true => Ok(output),
             false => Err(FilterError::Diverged),
         }
