@@ -1,9 +1,9 @@
 //! A filter that owns its memory, and learns from arrays.
 
-use kafedge_core::{Cpu, Filter, Form, Kind, Real, Saved, Spec, SpecError};
+use kafedge_core::{Cpu, Filter, Form, Kind, Saved, Spec, SpecError};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
-use crate::blocked;
+use crate::blocked::{self, Number};
 use crate::checks::{check_values, check_weights};
 use crate::error::{FilterError, Stop, poll};
 use crate::memory::Memory;
@@ -17,14 +17,17 @@ pub struct AdaptiveFilter<T> {
     spec: Spec,
     memory: Memory<T>,
     cpu: Cpu,
+    /// Whether the weights are up to date. Learning leaves that until they are wanted.
+    settled: bool,
 }
 
-impl<T: Real> AdaptiveFilter<T> {
+impl<T: Number> AdaptiveFilter<T> {
     pub fn new(spec: Spec) -> Result<Self, FilterError> {
         Ok(Self {
             spec,
             memory: Memory::new(spec.words())?,
             cpu: Cpu::detect(),
+            settled: true,
         })
     }
 
@@ -33,11 +36,21 @@ impl<T: Real> AdaptiveFilter<T> {
     }
 
     pub fn view(&mut self) -> Filter<'_, T> {
+        let settled = std::mem::replace(&mut self.settled, true);
+        let mut filter = self.unsettled();
+        if !settled {
+            filter.settle();
+        }
+        filter
+    }
+
+    pub(crate) fn unsettled(&mut self) -> Filter<'_, T> {
         Filter::new(&self.spec, self.memory.words_mut(), self.cpu)
             .expect("the memory was made for this spec")
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub fn to_bytes(&mut self) -> Vec<u8> {
+        self.view();
         let mut bytes = Vec::new();
         Saved::write(&self.spec, self.memory.words(), |piece| {
             bytes.extend_from_slice(piece)
@@ -99,9 +112,9 @@ impl<T: Real> AdaptiveFilter<T> {
         self.check_one(x)?;
         check_values(&[y], |_| "y".into())?;
         self.check_room(1)?;
-        self.view()
-            .learn_checked(x, y)
-            .map_err(|_| self.diverged(0))
+        let prediction = self.unsettled().learn_unsettled(x, y);
+        self.settled &= prediction.is_err();
+        prediction.map_err(|_| self.diverged(0))
     }
 
     /// Learns row by row, and returns each prediction made before its update.
@@ -194,7 +207,7 @@ impl<T: Real> AdaptiveFilter<T> {
             return self.row_by_row(samples, |_| {}, stop);
         };
         let mut filter = self.view();
-        samples.y.iter().for_each(|&y| filter.note_target(y));
+        filter.note_target(samples.largest_target());
         fit(&mut filter, samples, weights, stop)?;
         self.check_weights_are_finite(samples)
     }
@@ -209,7 +222,8 @@ impl<T: Real> AdaptiveFilter<T> {
             self.spec.kind(),
             WORK_BETWEEN_POLLS.div_ceil(self.spec.words() + 64),
         );
-        let mut filter = self.view();
+        self.settled &= samples.len() == 0;
+        let mut filter = self.unsettled();
         for (index, samples) in samples.blocks(block).enumerate() {
             poll(stop)?;
             for (offset, (x, &y)) in samples.rows().zip(samples.y).enumerate() {
@@ -217,7 +231,7 @@ impl<T: Real> AdaptiveFilter<T> {
                     kind,
                     row: index * block + offset,
                 };
-                keep(filter.learn_checked(x, y).map_err(diverged)?);
+                keep(filter.learn_unsettled(x, y).map_err(diverged)?);
             }
         }
         self.check_weights_are_finite(samples)

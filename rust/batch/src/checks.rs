@@ -1,13 +1,14 @@
 //! What a filter refuses, before anything changes.
 
-use kafedge_core::{Real, within_limit};
+use kafedge_core::{Cpu, Real, within_limit};
 use ndarray::{ArrayView1, ArrayView2};
 
 use crate::adaptive::AdaptiveFilter;
+use crate::blocked::Number;
 use crate::error::FilterError;
 use crate::samples::Samples;
 
-impl<T: Real> AdaptiveFilter<T> {
+impl<T: Number> AdaptiveFilter<T> {
     /// Checks the arrays, and lends them to `run` as rows.
     pub(crate) fn with_samples<Output>(
         &mut self,
@@ -49,13 +50,13 @@ impl<T: Real> AdaptiveFilter<T> {
     }
 
     pub(crate) fn check_room(&mut self, rows: usize) -> Result<(), FilterError> {
-        if !self.spec().keeps_every_sample() || rows <= self.view().dictionary.room() {
+        if !self.spec().keeps_every_sample() || rows <= self.unsettled().dictionary.room() {
             return Ok(());
         }
         let (kind, budget, samples) = (
             self.spec().kind(),
             self.spec().budget(),
-            self.view().dictionary.size() + rows,
+            self.unsettled().dictionary.size() + rows,
         );
         let bytes = self
             .spec()
@@ -75,13 +76,13 @@ pub(crate) fn check_values<T: Real>(
     values: &[T],
     place: impl Fn(usize) -> String,
 ) -> Result<(), FilterError> {
-    if within_limit(values) {
+    // A sum of squares is the quickest pass, and nearly always settles it.
+    if Cpu::detect().dot(values, values) < T::LIMIT * T::LIMIT {
         return Ok(());
     }
-    let index = values
-        .iter()
-        .position(|&value| !within_limit(&[value]))
-        .unwrap_or_default();
+    let Some(index) = values.iter().position(|&value| !within_limit(&[value])) else {
+        return Ok(());
+    };
     // Printing and parsing keeps an f32 as short as it was written.
     let [value, limit] =
         [values[index], T::LIMIT].map(|v| format!("{v:?}").parse().unwrap_or(f64::NAN));

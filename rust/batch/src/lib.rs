@@ -12,4 +12,5 @@ mod samples;
 pub mod threads;
 
 pub use adaptive::AdaptiveFilter;
+pub use blocked::Number;
 pub use error::{FilterError, Stop};

@@ -1,21 +1,21 @@
 //! A filter's answers for many rows. None of these changes what it has learned.
 
 use kafedge_core::filters::krls_t;
-use kafedge_core::{Form, Kind, Real, Trace};
+use kafedge_core::{Form, Kind};
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::adaptive::{AdaptiveFilter, WORK_BETWEEN_POLLS};
+use crate::blocked::Number;
+use crate::blocked::kernels::{Probe, Wanted};
 use crate::error::{FilterError, Stop, poll};
-use crate::threads;
+use crate::threads::{self, rows_per_task};
 
-/// Enough work to be worth a thread's waking.
-const WORK_PER_TASK: usize = 1 << 20;
 const TASKS_BETWEEN_POLLS: usize = 128;
 
-impl<T: Real> AdaptiveFilter<T> {
+impl<T: Number> AdaptiveFilter<T> {
     pub fn predict_one(&mut self, x: &[T]) -> Result<T, FilterError> {
-        self.check_one(x)?;
-        self.view().predict(x).map_err(|_| self.diverged(0))
+        let prediction = self.view().predict(x);
+        prediction.or_else(|_| self.check_one(x).and(Err(self.diverged(0))))
     }
 
     /// A filter with feedback takes the rows as the next ones of its sequence.
@@ -23,27 +23,14 @@ impl<T: Real> AdaptiveFilter<T> {
         self.with_samples(x, None, |owner, samples| {
             let filter = owner.view();
             let predictor = filter.predictor();
-            let work_per_row = (samples.width + 16) * (filter.dictionary.size() + 4);
-            let task = WORK_PER_TASK.div_ceil(work_per_row).next_multiple_of(2);
+            let task = rows_per_task(predictor.expansion);
             let mut outputs = bytemuck::zeroed_vec(samples.len());
             let round = task * TASKS_BETWEEN_POLLS;
             for (samples, outputs) in samples.blocks(round).zip(outputs.chunks_mut(round)) {
                 poll(stop)?;
                 threads::for_each(
                     samples.blocks(task).zip(outputs.chunks_mut(task)),
-                    |(samples, outputs)| {
-                        let (pairs, odd) = outputs.as_chunks_mut();
-                        for (pair, rows) in pairs
-                            .iter_mut()
-                            .zip(samples.x.chunks_exact(2 * samples.width))
-                        {
-                            *pair = predictor.sum_pair(rows.split_at(samples.width).into());
-                        }
-                        if let [last] = odd {
-                            *last = predictor
-                                .sum(samples.row(samples.len() - 1), &mut Trace::default());
-                        }
-                    },
+                    |(samples, outputs)| predictor.sums(samples.x, outputs),
                 );
             }
             let (kind, mut previous) = (filter.spec.kind(), filter.previous_output());
@@ -93,25 +80,17 @@ impl<T: Real> AdaptiveFilter<T> {
         self.with_samples(x, None, |owner, samples| {
             let filter = owner.view();
             let (expansion, len) = (filter.dictionary.expansion(), filter.dictionary.size());
-            let task = WORK_PER_TASK.div_ceil((samples.width + 16) * (len + 4));
-            let words = filter.spec.stride() * filter.spec.bandwidths().len();
+            let task = rows_per_task(expansion);
             let mut matrix = bytemuck::zeroed_vec(samples.len() * len);
             threads::for_each(
                 samples
                     .blocks(task)
                     .zip(matrix.chunks_mut(task * len.max(1))),
                 |(samples, rows)| {
-                    let kernel = &mut vec![T::zero(); words];
-                    for (x, row) in samples.rows().zip(rows.chunks_mut(len)) {
-                        expansion.evaluate(
-                            x,
-                            &mut Trace {
-                                kernel,
-                                ..Trace::default()
-                            },
-                        );
-                        row.copy_from_slice(&kernel[..len]);
-                    }
+                    Probe::new(expansion, 0..len, Wanted::Kernel)
+                        .measure_each(samples.rows().zip(rows.chunks_mut(len)), |row, measures| {
+                            row.copy_from_slice(measures.kernel)
+                        });
                 },
             );
             Ok(Array2::from_shape_vec((samples.len(), len), matrix).expect("one row a sample"))

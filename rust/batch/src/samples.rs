@@ -25,6 +25,16 @@ impl<'a, T: Real> Samples<'a, T> {
         self.x.chunks_exact(self.width)
     }
 
+    pub fn largest_target(&self) -> T {
+        // Lanes of their own let this compile to vector code.
+        let larger = |largest: T, y: &T| if y.abs() > largest { y.abs() } else { largest };
+        let (runs, rest) = self.y.as_chunks::<16>();
+        let lanes = runs.iter().fold([T::zero(); 16], |lanes, run| {
+            std::array::from_fn(|lane| larger(lanes[lane], &run[lane]))
+        });
+        lanes.iter().chain(rest).fold(T::zero(), larger)
+    }
+
     pub fn slice(&self, rows: Range<usize>) -> Self {
         let x = &self.x[rows.start * self.width..rows.end * self.width];
         Self {

@@ -3,7 +3,17 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use kafedge_core::{Expansion, Real};
 use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
+
+/// Enough work to be worth a thread's waking.
+const WORK_PER_TASK: usize = 1 << 20;
+
+/// How many rows a task should measure against these centres. It is even, as rows go in pairs.
+pub(crate) fn rows_per_task<T: Real>(expansion: Expansion<T>) -> usize {
+    let work_per_row = (expansion.inputs() + 16) * (expansion.size() + 4);
+    WORK_PER_TASK.div_ceil(work_per_row).next_multiple_of(2)
+}
 
 struct Workers {
     count: usize,

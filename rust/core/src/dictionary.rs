@@ -4,6 +4,9 @@ use crate::expansion::{Expansion, TILE, place};
 use crate::kernel::Kernel;
 use crate::simd::{Cpu, Real};
 
+/// The centre nearest to a sample and its squared distance, if there is one.
+pub type Nearest<T> = Option<(usize, T)>;
+
 pub struct Dictionary<'a, T> {
     pub(crate) kernel: Kernel<T>,
     pub(crate) cpu: Cpu,
@@ -47,13 +50,19 @@ impl<T: Real> Dictionary<'_, T> {
         index
     }
 
-    /// Takes over the centres of a dictionary of the same shape.
+    /// Takes over the centres of a dictionary that has at least as many.
     pub fn copy_centers(&mut self, other: &Dictionary<T>) {
-        self.tiles.copy_from_slice(other.tiles);
+        let used = other.size().next_multiple_of(TILE) * self.inputs;
+        self.tiles[..used].copy_from_slice(&other.tiles[..used]);
         *self.len = *other.len;
     }
 
-    pub(crate) fn replace(&mut self, index: usize, center: &[T]) {
+    /// Keeps only the first centres. The weights are the caller's to clear.
+    pub fn truncate(&mut self, len: usize) {
+        *self.len = T::from_count(len);
+    }
+
+    pub fn replace(&mut self, index: usize, center: &[T]) {
         let places = self.tiles[place(self.inputs, index)..]
             .iter_mut()
             .step_by(TILE);

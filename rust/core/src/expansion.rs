@@ -1,5 +1,7 @@
 //! The function that a filter has learned, Σ αⱼ κ(x, cⱼ), and how it is evaluated.
 
+use core::{mem, ops::Range};
+
 use pulp::Simd;
 
 use crate::kernel::Kernel;
@@ -29,6 +31,15 @@ pub struct Expansion<'a, T> {
 pub struct Trace<'a, T> {
     pub kernel: &'a mut [T],
     pub square_distances: &'a mut [T],
+}
+
+impl<'a, T> Trace<'a, T> {
+    pub fn of_kernel(kernel: &'a mut [T]) -> Self {
+        Self {
+            kernel,
+            square_distances: &mut [],
+        }
+    }
 }
 
 impl<T> Default for Trace<'_, T> {
@@ -66,16 +77,16 @@ impl<'a, T: Real> Expansion<'a, T> {
         self.kernel.of_itself(self.cpu, 0, x)
     }
 
-    /// The same centres under the first bandwidth alone.
-    pub fn first_band(self) -> Self {
-        Self { bands: 1, ..self }
+    /// The same centres under the first `bands` bandwidths. With none, only distances are found.
+    pub fn with_bands(self, bands: usize) -> Self {
+        Self { bands, ..self }
     }
 
-    /// The centres from the start of this tile on.
-    pub fn skip_tiles(self, tiles: usize) -> Self {
-        let first = tiles * TILE;
+    /// The tiles that hold these centres, for the sake of their trace.
+    pub fn covering(self, centers: Range<usize>) -> Self {
+        let first = centers.start / TILE * TILE;
         Self {
-            len: self.len - first,
+            len: centers.end - first,
             tiles: &self.tiles[first * self.inputs..],
             weights: &self.weights[first..],
             ..self
@@ -111,50 +122,35 @@ impl<'a, T: Real> Expansion<'a, T> {
 
     /// The value at `x`. The trace changes no bit of it.
     pub fn evaluate(&self, x: &[T], trace: &mut Trace<T>) -> T {
-        dispatch!(self.cpu, |v| self.evaluate_rows(v, [x], trace)[0])
+        let mut traces = [mem::take(trace)];
+        let [value] = self.evaluate_rows([x], &mut traces);
+        [*trace] = traces;
+        value
     }
 
-    /// Fills in a trace's squared distances, and nothing else.
-    pub(crate) fn square_distances(&self, x: &[T], square_distances: &mut [T]) {
-        let kernel = &Kernel {
-            gaussian: true,
-            ..*self.kernel
-        };
-        Expansion {
-            kernel,
-            bands: 0,
-            ..*self
-        }
-        .evaluate(
-            x,
-            &mut Trace {
-                square_distances,
-                ..Trace::default()
-            },
-        );
-    }
-
-    /// The values at two inputs, which share each load of a centre. The bits are `evaluate`'s.
-    pub fn evaluate_pair(&self, rows: [&[T]; 2]) -> [T; 2] {
-        dispatch!(self.cpu, |v| self.evaluate_rows(
-            v,
-            rows,
-            &mut Trace::default()
-        ))
+    /// The values at several inputs, which share each load of a centre. The bits are `evaluate`'s.
+    ///
+    /// The traces all keep the same things. Two rows suit sixteen registers.
+    pub fn evaluate_rows<const R: usize>(
+        &self,
+        rows: [&[T]; R],
+        traces: &mut [Trace<T>; R],
+    ) -> [T; R] {
+        dispatch!(self.cpu, |v| self.sum_by_tiles(v, rows, traces))
     }
 
     /// Works on as many registers at once as cover a tile, up to four.
     #[inline(always)]
-    fn evaluate_rows<S: Simd, const R: usize>(
+    fn sum_by_tiles<S: Simd, const R: usize>(
         &self,
         v: Vectors<T, S>,
         rows: [&[T]; R],
-        trace: &mut Trace<T>,
+        traces: &mut [Trace<T>; R],
     ) -> [T; R] {
         if const { Vectors::<T, S>::LANES == TILE / 2 } {
-            self.sum::<S, R, 2>(v, rows, trace)
+            self.sum::<S, R, 2>(v, rows, traces)
         } else {
-            self.sum::<S, R, 4>(v, rows, trace)
+            self.sum::<S, R, 4>(v, rows, traces)
         }
     }
 
@@ -164,7 +160,7 @@ impl<'a, T: Real> Expansion<'a, T> {
         &self,
         v: Vectors<T, S>,
         rows: [&[T]; R],
-        trace: &mut Trace<T>,
+        traces: &mut [Trace<T>; R],
     ) -> [T; R] {
         let (kernel, width) = (self.kernel, N * Vectors::<T, S>::LANES);
         let mut sums = [v.splat(T::zero()); R];
@@ -172,27 +168,29 @@ impl<'a, T: Real> Expansion<'a, T> {
         for first in (0..self.len).step_by(RUN * width) {
             let groups = (self.len - first).div_ceil(width).min(RUN);
             let covered = groups * width;
-            let wants_distances = !trace.square_distances.is_empty();
+            let wants_distances = !traces[0].square_distances.is_empty();
             if kernel.gaussian || wants_distances {
                 self.measure::<S, R, N, true>(v, rows, first, groups, &mut measures);
             }
             if wants_distances {
-                let distances = v.view_mut(&mut trace.square_distances[first..][..covered]);
-                for (to, from) in distances.as_chunks_mut().0.iter_mut().zip(&measures) {
-                    *to = from[0];
+                for (r, trace) in traces.iter_mut().enumerate() {
+                    let distances = v.view_mut(&mut trace.square_distances[first..][..covered]);
+                    for (to, from) in distances.as_chunks_mut().0.iter_mut().zip(&measures) {
+                        *to = from[r];
+                    }
                 }
             }
-            if !kernel.gaussian {
+            if !kernel.gaussian && self.bands > 0 {
                 self.measure::<S, R, N, false>(v, rows, first, groups, &mut measures);
             }
             for band in 0..self.bands {
                 let start = band * self.stride + first;
                 let weights = v.view(&self.weights[start..][..covered]).as_chunks::<N>().0;
-                let kept = trace
-                    .kernel
-                    .get_mut(start..start + covered)
-                    .unwrap_or_default();
-                let kept = v.view_mut(kept).as_chunks_mut().0;
+                let mut kept: [&mut [_]; R] = core::array::from_fn(|_| Default::default());
+                for (kept, trace) in kept.iter_mut().zip(&mut *traces) {
+                    let values = trace.kernel.get_mut(start..start + covered);
+                    *kept = v.view_mut(values.unwrap_or_default()).as_chunks_mut().0;
+                }
                 for (group, (&measures, weights)) in measures.iter().zip(weights).enumerate() {
                     let values = apply(v, kernel, band, measures);
                     for (sum, values) in sums.iter_mut().zip(&values) {
@@ -200,8 +198,10 @@ impl<'a, T: Real> Expansion<'a, T> {
                             *sum = T::times_plus(v.simd, value, weight, *sum);
                         }
                     }
-                    if let Some(kept) = kept.get_mut(group) {
-                        *kept = values[0];
+                    for (kept, values) in kept.iter_mut().zip(values) {
+                        if let Some(kept) = kept.get_mut(group) {
+                            *kept = values;
+                        }
                     }
                 }
             }

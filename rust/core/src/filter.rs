@@ -2,7 +2,7 @@
 
 use core::mem;
 
-use crate::dictionary::Dictionary;
+use crate::dictionary::{Dictionary, Nearest};
 use crate::expansion::Trace;
 use crate::filters::{self, Form};
 use crate::kernel::Kernel;
@@ -116,22 +116,30 @@ impl<'a, T: Real> Filter<'a, T> {
         )
     }
 
-    /// Learns a sample, and returns what `predict` gave for it before. An error changes nothing.
+    /// Learns a sample, and returns the prediction for it from before. An error changes nothing.
     pub fn learn(&mut self, x: &[T], y: T) -> Result<T, FilterError> {
         self.check(x, y)?;
-        self.learn_checked(x, y)
+        let prediction = self.learn_unsettled(x, y)?;
+        self.settle();
+        Ok(prediction)
+    }
+
+    /// Brings the dictionary's weights up to date.
+    pub fn settle(&mut self) {
+        filters::settle(self);
     }
 
     /// [`learn`](Self::learn), for a sample known to be of the right width and within `T::LIMIT`.
-    pub fn learn_checked(&mut self, x: &[T], y: T) -> Result<T, FilterError> {
+    /// More may be learned at once, but anything else must wait for [`settle`](Self::settle).
+    pub fn learn_unsettled(&mut self, x: &[T], y: T) -> Result<T, FilterError> {
         if self.spec.keeps_every_sample() && self.dictionary.room() == 0 {
             return Err(FilterError::Full);
         }
         let mut trace = mem::take(&mut self.trace);
-        let predictor = self.predictor();
-        let prediction = predictor.output(predictor.sum(x, &mut trace), self.previous_output());
+        let sum = self.predictor().sum(x, &mut trace);
         self.trace = trace;
-        let prediction = prediction?;
+        let sum = filters::project(self).unwrap_or(sum);
+        let prediction = self.predictor().output(sum, self.previous_output())?;
 
         self.note_target(y);
         filters::learn(
@@ -183,8 +191,7 @@ impl<'a, T: Real> Filter<'a, T> {
         }
     }
 
-    /// The centre nearest to the current sample, and its squared distance.
-    pub(crate) fn nearest(&self) -> Option<(usize, T)> {
+    pub(crate) fn nearest(&self) -> Nearest<T> {
         self.cpu
             .least(&self.trace.square_distances[..self.dictionary.size()])
     }

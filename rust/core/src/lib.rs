@@ -32,7 +32,7 @@ pub mod runtime;
 mod simd;
 pub mod spec;
 
-pub use dictionary::Dictionary;
+pub use dictionary::{Dictionary, Nearest};
 pub use error::Error;
 pub use expansion::{Expansion, TILE, Trace};
 pub use filter::{Filter, FilterError, HEADER_WORDS, within_limit};

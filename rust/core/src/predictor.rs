@@ -2,7 +2,7 @@
 
 use crate::expansion::{Expansion, Trace};
 use crate::filter::FilterError;
-use crate::simd::Real;
+use crate::simd::{Real, dispatch};
 
 /// An output this many times the largest target so far counts as divergence.
 const DIVERGENCE: f64 = 1e9;
@@ -29,12 +29,28 @@ impl<T: Real> Predictor<'_, T> {
         }
     }
 
-    /// The same bits as two calls of [`sum`](Self::sum), sooner.
-    #[inline]
-    pub fn sum_pair(&self, rows: [&[T]; 2]) -> [T; 2] {
-        match self.is_linear() {
-            true => rows.map(|x| self.sum(x, &mut Trace::default())),
-            false => self.expansion.evaluate_pair(rows),
+    /// The same bits as [`sum`](Self::sum) gives for each row, sooner.
+    pub fn sums(&self, rows: &[T], sums: &mut [T]) {
+        let Expansion {
+            cpu,
+            inputs,
+            weights,
+            ..
+        } = self.expansion;
+        if self.is_linear() {
+            return dispatch!(cpu, |v| {
+                for (sum, x) in sums.iter_mut().zip(rows.chunks_exact(inputs)) {
+                    *sum = v.dot(x, weights);
+                }
+            });
+        }
+        let (pairs, odd) = sums.as_chunks_mut();
+        for (pair, rows) in pairs.iter_mut().zip(rows.chunks_exact(2 * inputs)) {
+            let rows = rows.split_at(inputs).into();
+            *pair = self.expansion.evaluate_rows(rows, &mut Default::default());
+        }
+        if let [last] = odd {
+            *last = self.sum(&rows[rows.len() - inputs..], &mut Trace::default());
         }
     }
 

@@ -1,5 +1,7 @@
 //! Python bindings. They convert arguments and errors, and hold no logic.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod arrays;
 mod container;
 mod device;

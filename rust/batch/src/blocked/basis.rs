@@ -1,49 +1,61 @@
 //! Admitting centres a block of samples at a time.
 //!
-//! Every test for admission only gets harder as centres are added. So one triangular solve screens
-//! a whole block, and only the samples that pass are visited in order.
+//! Every test for admission only gets harder as centres are added. So a block meets the centres
+//! in stages, each a triangular solve, and most samples drop out within the first few. Only those
+//! that pass every stage are visited in order.
+
+use std::ops::Range;
 
 use faer::prelude::ReborrowMut;
 use faer::{Mat, MatRef};
 use kafedge_core::filters::ald::Candidate;
-use kafedge_core::{Cpu, Dictionary, Real};
+use kafedge_core::{Cpu, Dictionary, Expansion, Real, TILE};
 
 use super::dense::{self, convert};
-use super::kernels::{Columns, Probe, SHARE};
-use crate::samples::Samples;
+use super::kernels::{Columns, Measures, Probe, SHARE, Wanted};
 use crate::threads;
 
 /// A block ends early at this many admissions, which bounds its height.
 pub const MOST_ADMISSIONS: usize = 96;
 
-/// A sample against the centres that there were when its turn came.
-#[derive(Clone, Copy)]
-pub struct Arrival<T> {
+/// A sample that was visited, against the centres that there were when its turn came.
+pub struct Arrival<'a, T> {
+    pub index: usize,
+    x: &'a [T],
     pub candidate: Candidate<T>,
-    /// ‖k‖², if distances were asked for.
-    pub energy: T,
     pub admitted: bool,
 }
 
-/// The Cholesky factor L of the centres' kernel matrix, and the last block in its basis.
+/// The Cholesky factor L of the centres' kernel matrix.
 pub struct Basis {
     /// Lᵀ, so that a row of L is contiguous. It may be larger than the dictionary.
     transposed: Mat<f64>,
     size: usize,
+    /// L⁻¹k so far, for each sample still in the running.
     block: Columns,
-    distances: bool,
+    wanted: Wanted,
+    screens: bool,
     cpu: Cpu,
 }
 
 impl Basis {
-    pub fn new(factor: MatRef<f64>, distances: bool) -> Self {
-        let transposed = factor.transpose().to_owned();
+    /// Only the samples that might be admitted arrive.
+    pub fn screening(factor: MatRef<f64>, wanted: Wanted) -> Self {
         Self {
-            transposed,
+            transposed: factor.transpose().to_owned(),
             size: factor.nrows(),
             block: Columns::default(),
-            distances,
+            wanted,
+            screens: true,
             cpu: Cpu::detect(),
+        }
+    }
+
+    /// An empty basis at which every sample arrives, and so learns its residual.
+    pub fn exhaustive() -> Self {
+        Self {
+            screens: false,
+            ..Self::screening(Mat::new().as_ref(), Wanted::Kernel)
         }
     }
 
@@ -53,164 +65,158 @@ impl Basis {
             .transpose()
     }
 
-    /// v = L⁻¹k for each sample of the last block, with zeros for centres that came after it.
-    /// An admitted sample has its row of L.
-    pub fn projections(&self) -> MatRef<'_, f64> {
-        self.block.top(self.size)
-    }
-
-    pub fn projection(&self, sample: usize) -> &[f64] {
-        &self.block.column(sample)[..self.size]
-    }
-
-    /// Offers each sample in turn. `admit` gets its index, the candidate, and a way to find its
-    /// coherence, and returns the pivot of a new centre. Samples with no arrival were not reached.
-    pub fn offer<T: Real>(
+    /// Offers each row in turn. `admit` gets its index, the candidate, and a way to find its
+    /// coherence, and returns the pivot of a new centre. Also returns how many rows were settled.
+    pub fn offer<'a, T: Real>(
         &mut self,
         dictionary: &mut Dictionary<T>,
-        samples: Samples<T>,
+        rows: impl Iterator<Item = &'a [T]>,
         admit: impl Fn(usize, &Candidate<T>, &mut dyn FnMut() -> T) -> Option<T>,
-    ) -> Vec<Arrival<T>> {
-        let (before, most) = (
-            self.size,
-            self.size + dictionary.room().min(MOST_ADMISSIONS),
-        );
-        self.block.reshape(most, samples.len());
-        let arrival = |x| {
-            let self_kernel = dictionary.expansion().self_kernel(x);
-            let candidate = Candidate {
-                centers: before,
-                self_kernel,
-                residual: self_kernel,
-                nearest: None,
-            };
-            Arrival {
-                candidate,
-                energy: T::zero(),
-                admitted: false,
-            }
-        };
-        let mut arrivals: Vec<_> = samples.rows().map(arrival).collect();
-        self.project(dictionary, 0, samples, &mut arrivals);
+    ) -> (Vec<Arrival<'a, T>>, usize) {
+        let before = self.size;
+        let most = before + dictionary.room().min(MOST_ADMISSIONS);
+        let mut arrivals: Vec<_> = (rows.enumerate())
+            .map(|(index, x)| Arrival::new(index, x, dictionary.expansion()))
+            .collect();
+        let passes =
+            |arrival: &Arrival<T>| admit(arrival.index, &arrival.candidate, &mut T::zero).is_some();
+        let mut settled = arrivals.len();
+        self.block.reshape(most, arrivals.len());
 
-        let mut reached = samples.len();
-        for (index, (x, arrival)) in samples.rows().zip(&mut arrivals).enumerate() {
-            let screened =
-                dictionary.room() > 0 && admit(index, &arrival.candidate, &mut T::zero).is_some();
-            arrival.candidate.centers = self.size;
-            if !screened {
-                continue;
+        let mut met = 0;
+        while met < before && !arrivals.is_empty() {
+            let step = if self.screens { met / 2 + 1 } else { before };
+            let stage = met..before.min(met + step.next_multiple_of(TILE));
+            met = stage.end;
+            self.project(dictionary.expansion(), stage, &mut arrivals);
+            if self.screens {
+                self.keep(&mut arrivals, met, passes);
+                self.block.reshape(most, arrivals.len());
             }
-            if self.size == most {
-                reached = index;
+        }
+
+        for (column, arrival) in arrivals.iter_mut().enumerate() {
+            if self.size == most && passes(arrival) {
+                settled = arrival.index;
                 break;
             }
-            let (mut current, expansion) = (*arrival, dictionary.expansion());
-            let column = self.block.column_mut(index);
-            measure(
-                self.cpu,
-                &mut Probe::new(expansion, before, self.distances),
-                before,
-                x,
-                column,
-                &mut current,
-            );
-            for j in before..self.size {
-                let row = self.transposed.col_as_slice(j);
-                column[j] = (column[j] - self.cpu.dot(&row[..j], column)) / row[j];
-                current.candidate.residual -= T::of(column[j] * column[j]);
-            }
-            let mut coherence = || expansion.coherence(x, &Probe::new(expansion, 0, true).trace(x));
-            if let Some(pivot) = admit(index, &current.candidate, &mut coherence) {
-                column[self.size] = pivot.wide().sqrt();
-                self.push_row(index);
-                dictionary.push(x);
+            let expansion = dictionary.expansion();
+            self.catch_up(expansion, column, arrival);
+            let mut coherence = || {
+                let mut probe = Probe::new(expansion, 0..expansion.size(), Wanted::Both);
+                expansion.coherence(arrival.x, &probe.trace(arrival.x))
+            };
+            if let Some(pivot) = admit(arrival.index, &arrival.candidate, &mut coherence) {
+                self.push_row(column, pivot.wide().sqrt());
+                dictionary.push(arrival.x);
                 arrival.admitted = true;
             }
         }
-        arrivals.truncate(reached);
-        self.block.reshape(most, reached);
-        if self.size > before {
-            self.project(dictionary, before, samples.slice(0..reached), &mut arrivals);
-        }
-        arrivals
+        arrivals.retain(|arrival| arrival.index < settled);
+        (arrivals, settled)
     }
 
-    fn push_row(&mut self, sample: usize) {
-        if self.size == self.transposed.ncols() {
-            dense::grow(&mut self.transposed, self.size + 32, |_, _| 0.0);
-        }
-        let row = &self.block.column(sample)[..=self.size];
-        self.transposed.col_as_slice_mut(self.size)[..row.len()].copy_from_slice(row);
-        self.size += 1;
-    }
-
-    /// Extends every sample's v over the centres from `first` on.
+    /// Extends every sample's L⁻¹k over the centres of one stage.
     fn project<T: Real>(
         &mut self,
-        dictionary: &Dictionary<T>,
-        first: usize,
-        samples: Samples<T>,
+        expansion: Expansion<T>,
+        stage: Range<usize>,
         arrivals: &mut [Arrival<T>],
     ) {
-        let (cpu, size, distances, expansion) =
-            (self.cpu, self.size, self.distances, dictionary.expansion());
-        let factor = self.transposed.submatrix(0, 0, size, size).transpose();
-        let (earlier, own) = factor.subrows(first, size - first).split_at_col(first);
-        let shares = samples
-            .blocks(SHARE)
-            .zip(self.block.shares())
-            .zip(arrivals.chunks_mut(SHARE));
-        threads::for_each(shares, |((samples, mut share), arrivals)| {
-            let mut probe = Probe::new(expansion, first, distances);
-            for ((x, column), arrival) in samples.rows().zip(share.columns()).zip(&mut *arrivals) {
-                measure(cpu, &mut probe, first, x, column, arrival);
-            }
-            let (known, mut rest) = share.top(size).split_at_row_mut(first);
+        let (cpu, wanted, Range { start, end }) = (self.cpu, self.wanted, stage);
+        let rows = self.transposed.submatrix(0, start, end, end - start);
+        let (earlier, own) = rows.transpose().split_at_col(start);
+        let shares = self.block.shares().zip(arrivals.chunks_mut(SHARE));
+        threads::for_each(shares, |(mut share, arrivals)| {
+            let pairs = arrivals.iter_mut().zip(share.columns());
+            Probe::new(expansion, start..end, wanted).measure_each(
+                pairs.map(|pair| (pair.0.x, pair)),
+                |(arrival, column), measures| arrival.meet(cpu, measures, column),
+            );
+            let (known, mut rest) = share.top(end).split_at_row_mut(start);
             dense::add_product(rest.rb_mut(), -1.0, earlier, known.as_ref());
             dense::solve(own, rest);
-            for (
-                column,
-                Arrival {
-                    candidate,
-                    admitted,
-                    ..
-                },
-            ) in share.columns().zip(arrivals)
-            {
-                let (seen, later) = column[first..size].split_at_mut(candidate.centers - first);
-                candidate.residual = T::of(candidate.residual.wide() - cpu.dot(seen, seen));
-                later.fill(0.0);
-                if *admitted {
-                    later[0] = factor[(candidate.centers, candidate.centers)];
-                }
+            for (arrival, column) in arrivals.iter_mut().zip(share.columns()) {
+                arrival.explain(cpu, &column[start..end]);
             }
         });
     }
+
+    fn keep<T>(
+        &mut self,
+        arrivals: &mut Vec<Arrival<T>>,
+        height: usize,
+        passes: impl Fn(&Arrival<T>) -> bool,
+    ) {
+        let (mut from, mut to) = (0, 0);
+        arrivals.retain(|arrival| {
+            let kept = passes(arrival);
+            if kept && from > to {
+                self.block.copy_column(from, to, height);
+            }
+            (from, to) = (from + 1, to + usize::from(kept));
+            kept
+        });
+    }
+
+    /// Extends one sample's L⁻¹k over the centres that its own block has brought.
+    fn catch_up<T: Real>(
+        &mut self,
+        expansion: Expansion<T>,
+        column: usize,
+        arrival: &mut Arrival<T>,
+    ) {
+        let (new, column) = (
+            arrival.candidate.centers..self.size,
+            self.block.column_mut(column),
+        );
+        let mut probe = Probe::new(expansion, new.clone(), self.wanted);
+        arrival.meet(self.cpu, probe.measure(arrival.x), column);
+        for j in new.clone() {
+            let row = self.transposed.col_as_slice(j);
+            column[j] = (column[j] - self.cpu.dot(&row[..j], column)) / row[j];
+        }
+        arrival.explain(self.cpu, &column[new]);
+    }
+
+    fn push_row(&mut self, column: usize, diagonal: f64) {
+        let size = self.size;
+        if size == self.transposed.ncols() {
+            dense::grow(&mut self.transposed, size + 32);
+        }
+        let row = self.transposed.col_as_slice_mut(size);
+        row[..size].copy_from_slice(&self.block.column(column)[..size]);
+        row[size] = diagonal;
+        self.size += 1;
+    }
 }
 
-/// Writes a sample's kernel values from `first` on, and notes what the centres of its time add.
-fn measure<T: Real>(
-    cpu: Cpu,
-    probe: &mut Probe<T>,
-    first: usize,
-    x: &[T],
-    column: &mut [f64],
-    arrival: &mut Arrival<T>,
-) {
-    let (kernel, square_distances) = probe.measure(x);
-    convert(kernel, &mut column[first..]);
-    let Arrival {
-        candidate, energy, ..
-    } = arrival;
-    let seen = candidate.centers - first;
-    if let Some((nearest, square)) = square_distances
-        .get(..seen)
-        .and_then(|seen| cpu.least(seen))
-    {
-        *energy += cpu.dot(&kernel[..seen], kernel);
-        if candidate.nearest.is_none_or(|(_, least)| square < least) {
-            candidate.nearest = Some((first + nearest, square));
+impl<'a, T: Real> Arrival<'a, T> {
+    fn new(index: usize, x: &'a [T], expansion: Expansion<T>) -> Self {
+        let self_kernel = expansion.self_kernel(x);
+        let candidate = Candidate {
+            centers: 0,
+            self_kernel,
+            residual: self_kernel,
+            nearest: None,
+        };
+        Self {
+            index,
+            x,
+            candidate,
+            admitted: false,
         }
+    }
+
+    /// Takes in the next centres, and writes their kernel values into its column.
+    fn meet(&mut self, cpu: Cpu, measures: Measures<T>, column: &mut [f64]) {
+        convert(measures.kernel, &mut column[self.candidate.centers..]);
+        self.candidate.centers += measures.kernel.len();
+        self.candidate.nearest = measures.nearest(cpu, self.candidate.nearest);
+    }
+
+    fn explain(&mut self, cpu: Cpu, solved: &[f64]) {
+        let residual = &mut self.candidate.residual;
+        *residual = T::of(residual.wide() - cpu.dot(solved, solved));
     }
 }

@@ -1,10 +1,11 @@
 //! Blocks of kernel values, one column for each sample.
 
-use faer::{Mat, MatMut, MatRef};
-use kafedge_core::{Expansion, Real, TILE, Trace};
+use std::ops::Range;
 
-use super::dense::convert;
-use crate::samples::Samples;
+use faer::{Mat, MatMut, MatRef};
+use kafedge_core::{Cpu, Expansion, Nearest, Real, TILE, Trace};
+
+use super::dense::{Number, convert};
 use crate::threads;
 
 /// The samples in one thread's share of a block.
@@ -35,6 +36,13 @@ impl Columns {
         &mut self.values[index * self.stride..][..self.stride]
     }
 
+    /// Copies the first `height` entries of one column to another.
+    pub fn copy_column(&mut self, from: usize, to: usize, height: usize) {
+        let from = from * self.stride;
+        self.values
+            .copy_within(from..from + height, to * self.stride);
+    }
+
     pub fn top(&self, height: usize) -> MatRef<'_, f64> {
         MatRef::from_column_major_slice_with_stride(&self.values, height, self.count, self.stride)
     }
@@ -63,79 +71,165 @@ impl Share<'_> {
     }
 }
 
-/// One sample's kernel values and squared distances, against the centres from `first` on.
+/// What a [`Probe`] measures. The rest comes out empty.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Kernel,
+    Distances,
+    Both,
+}
+
+/// Measures samples against a run of centres.
 pub struct Probe<'a, T> {
     expansion: Expansion<'a, T>,
-    skipped: usize,
-    kernel: Vec<T>,
-    square_distances: Vec<T>,
+    first: usize,
+    kernels: [Vec<T>; 2],
+    square_distances: [Vec<T>; 2],
+}
+
+/// One sample against a probe's centres.
+pub struct Measures<'a, T> {
+    first: usize,
+    pub kernel: &'a [T],
+    square_distances: &'a [T],
 }
 
 impl<'a, T: Real> Probe<'a, T> {
-    pub fn new(expansion: Expansion<'a, T>, first: usize, distances: bool) -> Self {
-        let expansion = expansion.first_band().skip_tiles(first / TILE);
-        let zeros = vec![T::zero(); expansion.size().next_multiple_of(TILE)];
-        let square_distances = if distances { zeros.clone() } else { Vec::new() };
+    pub fn new(expansion: Expansion<'a, T>, centers: Range<usize>, wanted: Wanted) -> Self {
+        let (first, bands) = (centers.start, usize::from(wanted != Wanted::Distances));
+        let expansion = expansion.with_bands(bands).covering(centers);
+        let padded = expansion.size().next_multiple_of(TILE);
+        let zeros = |kept| [(); 2].map(|()| vec![T::zero(); usize::from(kept) * padded]);
         Self {
             expansion,
-            skipped: first % TILE,
-            kernel: zeros,
-            square_distances,
+            first,
+            kernels: zeros(wanted != Wanted::Distances),
+            square_distances: zeros(wanted != Wanted::Kernel),
         }
     }
 
+    fn traces(&mut self) -> [Trace<'_, T>; 2] {
+        let mut pairs = self.kernels.iter_mut().zip(&mut self.square_distances);
+        [(); 2].map(|()| {
+            let (kernel, square_distances) = pairs.next().expect("two of each");
+            Trace {
+                kernel,
+                square_distances,
+            }
+        })
+    }
+
+    fn measures(&self, slot: usize) -> Measures<'_, T> {
+        let own = self.first % TILE..self.expansion.size();
+        Measures {
+            first: self.first,
+            kernel: self.kernels[slot].get(own.clone()).unwrap_or_default(),
+            square_distances: self.square_distances[slot].get(own).unwrap_or_default(),
+        }
+    }
+
+    /// Whole tiles, as the core takes them.
     pub fn trace(&mut self, x: &[T]) -> Trace<'_, T> {
-        let mut trace = Trace {
-            kernel: &mut self.kernel,
-            square_distances: &mut self.square_distances,
-        };
-        self.expansion.evaluate(x, &mut trace);
+        let (expansion, [mut trace, _]) = (self.expansion, self.traces());
+        expansion.evaluate(x, &mut trace);
         trace
     }
 
-    /// The distances are empty unless they were asked for.
-    pub fn measure(&mut self, x: &[T]) -> (&[T], &[T]) {
+    pub fn measure(&mut self, x: &[T]) -> Measures<'_, T> {
         self.trace(x);
-        let wanted = self.skipped..self.expansion.size();
-        (
-            &self.kernel[wanted.clone()],
-            self.square_distances.get(wanted).unwrap_or_default(),
-        )
+        self.measures(0)
+    }
+
+    /// Measures rows two at a time, which is quicker, and hands each on with what came beside it.
+    pub fn measure_each<'x, Item>(
+        &mut self,
+        mut rows: impl Iterator<Item = (&'x [T], Item)>,
+        mut visit: impl FnMut(Item, Measures<T>),
+    ) {
+        let expansion = self.expansion;
+        while let Some((x, item)) = rows.next() {
+            let Some((next_x, next_item)) = rows.next() else {
+                return visit(item, self.measure(x));
+            };
+            expansion.evaluate_rows([x, next_x], &mut self.traces());
+            visit(item, self.measures(0));
+            visit(next_item, self.measures(1));
+        }
     }
 }
 
-/// Fills `columns` with the samples' kernel vectors, each times its scale.
+impl<T: Real> Measures<'_, T> {
+    /// Leaves out the centres from `end` on.
+    pub fn before(self, end: usize) -> Self {
+        let count = end - self.first;
+        Self {
+            kernel: self.kernel.get(..count).unwrap_or_default(),
+            square_distances: self.square_distances.get(..count).unwrap_or_default(),
+            ..self
+        }
+    }
+
+    /// The nearest of these centres and an earlier one.
+    pub fn nearest(&self, cpu: Cpu, earlier: Nearest<T>) -> Nearest<T> {
+        match cpu.least(self.square_distances) {
+            Some((index, square)) if earlier.is_none_or(|(_, least)| square < least) => {
+                Some((self.first + index, square))
+            }
+            _ => earlier,
+        }
+    }
+}
+
+/// Fills `columns` with the rows' kernel vectors, each times its scale.
 pub fn fill<T: Real>(
     columns: &mut Columns,
     expansion: Expansion<T>,
-    samples: Samples<T>,
+    height: usize,
+    rows: &[&[T]],
     scale: impl Fn(usize) -> f64 + Sync,
 ) {
-    columns.reshape(expansion.size(), samples.len());
-    threads::for_each(
-        samples.blocks(SHARE).zip(columns.shares()).enumerate(),
-        |(index, (samples, mut share))| {
-            let mut probe = Probe::new(expansion, 0, false);
-            for (row, (x, column)) in samples.rows().zip(share.columns()).enumerate() {
-                let scale = scale(index * SHARE + row);
-                column
-                    .iter_mut()
-                    .zip(probe.measure(x).0)
-                    .for_each(|(to, from)| *to = scale * from.wide());
-            }
-        },
-    );
+    columns.reshape(height, rows.len());
+    let shares = rows.chunks(SHARE).zip(columns.shares()).enumerate();
+    threads::for_each(shares, |(index, (rows, mut share))| {
+        let columns = share.columns().zip(index * SHARE..);
+        Probe::new(expansion, 0..height, Wanted::Kernel).measure_each(
+            rows.iter().copied().zip(columns),
+            |(column, row), measures| {
+                let scale = scale(row);
+                for (to, from) in column.iter_mut().zip(measures.kernel) {
+                    *to = scale * from.wide();
+                }
+            },
+        );
+    });
 }
 
-/// The lower half of the centres' own kernel matrix.
-pub fn of_centers<T: Real>(expansion: Expansion<T>) -> Mat<f64> {
-    let mut matrix = Mat::zeros(expansion.size(), expansion.size());
-    for j in 0..expansion.size() {
-        let center: Vec<_> = expansion.center(j).collect();
-        convert(
-            Probe::new(expansion, j, false).measure(&center).0,
-            &mut matrix.col_as_slice_mut(j)[j..],
-        );
-    }
+/// The centres' own kernel matrix, in its lower half.
+pub fn of_centers<T: Real, Entry: Number>(expansion: Expansion<T>) -> Mat<Entry> {
+    let (size, inputs) = (expansion.size(), expansion.inputs());
+    let mut matrix = Mat::zeros(size, size);
+    let mut columns: Vec<_> = (matrix.col_iter_mut())
+        .map(|column| column.try_as_col_major_mut().expect("contiguous"))
+        .map(|column| column.as_slice_mut())
+        .collect();
+    let share = if size > 2 * SHARE {
+        SHARE / 2
+    } else {
+        2 * SHARE
+    };
+    threads::for_each(columns.chunks_mut(share).enumerate(), |(index, columns)| {
+        let mut rows = Vec::with_capacity(TILE * inputs);
+        for (columns, first) in columns
+            .chunks_mut(TILE)
+            .zip((index * share..).step_by(TILE))
+        {
+            rows.clear();
+            (first..first + columns.len()).for_each(|j| rows.extend(expansion.center(j)));
+            Probe::new(expansion, first..size, Wanted::Kernel).measure_each(
+                rows.chunks(inputs).zip(columns.iter_mut().zip(first..)),
+                |(column, j), measures| convert(&measures.kernel[j - first..], &mut column[j..]),
+            );
+        }
+    });
     matrix
 }

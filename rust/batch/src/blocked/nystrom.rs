@@ -5,9 +5,8 @@ use kafedge_core::algebra::Ridge;
 use kafedge_core::filters::nystrom_krls::State;
 use kafedge_core::{Filter, Kind, Param, Real};
 
-use super::dense::{self, add_product, add_symmetric, cholesky, convert};
+use super::dense::{self, Sums, cholesky, convert};
 use super::kernels::{self, Columns};
-use super::ridge::store_solution;
 use crate::adaptive::AdaptiveFilter;
 use crate::error::{FilterError, Stop, poll};
 use crate::samples::Samples;
@@ -22,7 +21,7 @@ pub fn start<'a, T: Real>(filter: &mut Filter<T>, centers: impl Iterator<Item = 
     if filter.dictionary.size() == 0 {
         return;
     }
-    let mut prior = kernels::of_centers(filter.dictionary.expansion());
+    let mut prior: Mat<f64> = kernels::of_centers(filter.dictionary.expansion());
     for j in 0..prior.ncols() {
         // Centres may coincide once they are rounded.
         prior[(j, j)] += Ridge::penalty(T::zero(), T::of(prior[(j, j)])).wide();
@@ -43,25 +42,29 @@ pub fn fit<T: Real>(
     let mut system = State::of(filter).system;
     let factor = dense::load_triangle(&mut system.factor);
     let whitened = dense::load_column(&system.whitened[..factor.nrows()]);
-    let mut moments = dense::times(factor.as_ref(), whitened.as_ref());
-    let mut gram = dense::gram(factor.as_ref());
+    let mut sums = Sums {
+        gram: dense::outer_square(factor.as_ref()),
+        moments: dense::times(factor.as_ref(), whitened.as_ref()),
+    };
 
+    let (size, expansion) = (factor.nrows(), filter.dictionary.expansion());
     let mut columns = Columns::default();
     for (index, block) in samples.blocks(BLOCK).enumerate() {
         poll(stop)?;
         let scale =
             |row: usize| weights.map_or(1.0, |weights| weights[index * BLOCK + row].wide().sqrt());
-        kernels::fill(&mut columns, filter.dictionary.expansion(), block, scale);
+        let rows: Vec<_> = block.rows().collect();
+        kernels::fill(&mut columns, expansion, size, &rows, scale);
         let targets = Mat::from_fn(block.len(), 1, |row, _| scale(row) * block.y[row].wide());
-        let block = columns.top(gram.nrows());
-        add_symmetric(gram.as_mut(), 1.0, block, block);
-        add_product(moments.as_mut(), 1.0, block, targets.as_ref());
+        sums.add(columns.top(size), &targets);
     }
-    let solution = store_solution(
-        cholesky(gram.as_ref()),
-        moments,
-        &mut State::of(filter).system,
-    );
+
+    let (factor, mut solution) = (cholesky(sums.gram.as_ref()), sums.moments);
+    let mut system = State::of(filter).system;
+    dense::store_triangle(&factor, &mut system.factor);
+    dense::solve(factor.as_ref(), solution.as_mut());
+    convert(solution.col_as_slice(0), system.whitened);
+    dense::solve_transposed(factor.as_ref(), solution.as_mut());
     convert(solution.col_as_slice(0), filter.dictionary.weights);
     Ok(())
 }

@@ -4,10 +4,10 @@
 //! Residuals only fall, so a stale one bounds the true one. Rows are proposed by their bounds and
 //! accepted by rejection, which gives the same distribution without updating every row.
 
-use faer::Mat;
-use kafedge_core::{Param, Real, Spec};
+use kafedge_core::{Param, Spec};
 
 use super::basis::Basis;
+use super::dense::Number;
 use crate::adaptive::AdaptiveFilter;
 use crate::error::{FilterError, Stop, poll};
 use crate::samples::Samples;
@@ -16,14 +16,14 @@ const MOST_ROWS: usize = 20_000;
 const PROPOSALS: usize = 256;
 
 /// At most `budget` rows. It stops sooner once every residual is down to rounding.
-pub fn choose<T: Real>(
+pub fn choose<T: Number>(
     spec: Spec,
     samples: Samples<T>,
     stop: Stop,
 ) -> Result<Vec<usize>, FilterError> {
     let mut random = fastrand::Rng::with_seed(spec.count(Param::Seed) as u64);
     let rows = random.choose_multiple(0..samples.len(), MOST_ROWS.min(samples.len()));
-    let mut scratch = AdaptiveFilter::<T>::new(spec)?;
+    let mut scratch = AdaptiveFilter::<T>::new(spec.dictionary_only(0))?;
     let mut dictionary = scratch.view().dictionary;
 
     let self_kernel = |&row: &usize| dictionary.expansion().self_kernel(samples.row(row)).wide();
@@ -33,7 +33,7 @@ pub fn choose<T: Real>(
         .iter()
         .map(|bound| bound * T::epsilon().wide().sqrt())
         .collect();
-    let (mut basis, mut chosen) = (Basis::new(Mat::new().as_ref(), false), Vec::new());
+    let (mut basis, mut chosen) = (Basis::exhaustive(), Vec::new());
 
     while dictionary.room() > 0 {
         poll(stop)?;
@@ -57,21 +57,10 @@ pub fn choose<T: Real>(
             )
         };
         let proposals: Vec<_> = (0..PROPOSALS.min(rows.len())).map(&mut propose).collect();
-        let x: Vec<_> = proposals
-            .iter()
-            .map(|&(place, _)| samples.row(rows[place]))
-            .collect();
-        let arrivals = basis.offer(
-            &mut dictionary,
-            Samples {
-                x: &x.concat(),
-                y: &[],
-                ..samples
-            },
-            |index, candidate, _| {
-                (candidate.residual > proposals[index].1).then_some(candidate.residual)
-            },
-        );
+        let x = proposals.iter().map(|&(place, _)| samples.row(rows[place]));
+        let (arrivals, _) = basis.offer(&mut dictionary, x, |index, candidate, _| {
+            (candidate.residual > proposals[index].1).then_some(candidate.residual)
+        });
         for (&(place, _), arrival) in proposals.iter().zip(arrivals) {
             let residual = arrival.candidate.residual.wide();
             let spent = arrival.admitted || residual.is_nan() || residual <= floors[place];

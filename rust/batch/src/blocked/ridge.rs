@@ -3,16 +3,22 @@
 use faer::Mat;
 use kafedge_core::algebra::Ridge;
 use kafedge_core::filters::{ex_krls, krls, qkrls};
-use kafedge_core::{Filter, Param, Real};
+use kafedge_core::{Cpu, Expansion, Filter, Param};
 
-use super::dense::{self, cholesky, cholesky_until, convert};
-use super::kernels::{self, Probe};
-use crate::adaptive::{AdaptiveFilter, WORK_BETWEEN_POLLS};
+use super::dense::{self, Number, cholesky_of};
+use super::kernels::{self, Probe, Wanted};
+use crate::adaptive::AdaptiveFilter;
 use crate::error::{FilterError, Stop, poll};
 use crate::samples::Samples;
+use crate::threads::{self, rows_per_task};
+
+/// The rows that QKRLS measures at once.
+const BLOCK: usize = 4096;
+/// While it can still admit centres, which the rest of the block must then meet one by one.
+const GROWING_BLOCK: usize = 128;
 
 /// Only the last `budget` samples matter. A stop leaves the filter as it was.
-pub fn fit_window<T: Real>(
+pub fn fit_window<T: Number>(
     filter: &mut Filter<T>,
     samples: Samples<T>,
     stop: Stop,
@@ -21,112 +27,129 @@ pub fn fit_window<T: Real>(
     let newest = samples.slice(samples.len().saturating_sub(budget)..samples.len());
     let kept = (held + newest.len()).saturating_sub(budget)..held;
 
-    let mut scratch = AdaptiveFilter::new(*filter.spec)?;
-    let mut window = scratch.view();
+    let mut scratch = AdaptiveFilter::new(filter.spec.dictionary_only(0))?;
+    let mut window = scratch.view().dictionary;
     for index in kept.clone() {
-        window.dictionary.push(
-            &filter
-                .dictionary
-                .expansion()
-                .center(index)
-                .collect::<Vec<_>>(),
-        );
+        let center: Vec<_> = filter.dictionary.expansion().center(index).collect();
+        window.push(&center);
     }
-    for center in newest.rows() {
-        window.dictionary.push(center);
-    }
-    let factor = cholesky_until(regularized_kernel(&window, |_| T::one()).as_ref(), stop)?;
+    newest.rows().for_each(|center| _ = window.push(center));
+    let regularization = filter.spec.get(Param::Regularization);
+    let factor = factor(window.expansion(), |_, _| regularization, stop)?;
 
-    filter.dictionary.copy_centers(&window.dictionary);
-    let krls::State { targets, mut ridge } = krls::State::of(filter);
+    filter.dictionary.copy_centers(&window);
+    let krls::State { targets, ridge } = krls::State::of(filter);
     targets.copy_within(kept.clone(), 0);
-    targets[kept.len()..factor.nrows()].copy_from_slice(newest.y);
-    let targets = dense::load_column(&targets[..factor.nrows()]);
-    let solution = store_solution(factor, targets, &mut ridge);
-    convert(solution.col_as_slice(0), filter.dictionary.weights);
+    targets[kept.len()..window.size()].copy_from_slice(newest.y);
+    store(&factor, targets, ridge);
+    filter.settle();
     Ok(())
 }
 
 /// For a new filter only. A stop leaves it new.
-pub fn fit_tracking<T: Real>(
+pub fn fit_tracking<T: Number>(
     filter: &mut Filter<T>,
     samples: Samples<T>,
     stop: Stop,
 ) -> Result<(), FilterError> {
-    let mut scratch = AdaptiveFilter::new(*filter.spec)?;
-    let mut so_far = scratch.view();
+    let mut scratch = AdaptiveFilter::new(filter.spec.dictionary_only(0))?;
+    let mut centers = scratch.view().dictionary;
+    let decay: T = filter.spec.get(Param::StateDecay);
+    let decays: Vec<_> = std::iter::successors(Some(T::one()), |&power| Some(power * decay))
+        .take(samples.len())
+        .collect();
     // A new filter's schedule starts afresh at its first sample, so a stop need not undo it.
     let mut state = ex_krls::State::of(filter);
-    let mut transposed = Mat::zeros(samples.len(), samples.len());
-    for x in samples.rows() {
-        let index = so_far.dictionary.push(x);
-        let mut probe = Probe::new(so_far.dictionary.expansion(), 0, false);
-        let covariances = &mut probe.trace(x).kernel[..=index];
-        let noise = state.advance(index, covariances);
-        convert(covariances, transposed.col_as_slice_mut(index));
-        transposed[(index, index)] += Ridge::penalty(noise, covariances[index]).wide();
-    }
-    let factor = cholesky_until(transposed.transpose(), stop)?;
+    let schedule: Vec<_> = (samples.rows())
+        .map(|x| state.advance(centers.push(x)))
+        .collect();
+    let to_covariances = |j: usize, column: &mut [T]| {
+        let (power, noise) = schedule[j];
+        for (entry, &decay) in column.iter_mut().zip(&decays) {
+            *entry *= power * decay;
+        }
+        noise
+    };
+    let factor = factor(centers.expansion(), to_covariances, stop)?;
 
-    filter.dictionary.copy_centers(&so_far.dictionary);
-    store_solution(
-        factor,
-        dense::load_column(samples.y),
-        &mut ex_krls::State::of(filter).ridge,
-    );
-    ex_krls::set_weights(filter);
+    filter.dictionary.copy_centers(&centers);
+    store(&factor, samples.y, ex_krls::State::of(filter).ridge);
+    filter.settle();
     Ok(())
 }
 
-pub fn fit_quantized<T: Real>(
+/// A stop keeps the rows counted so far.
+pub fn fit_quantized<T: Number>(
     filter: &mut Filter<T>,
     samples: Samples<T>,
     stop: Stop,
 ) -> Result<(), FilterError> {
-    let rows = WORK_BETWEEN_POLLS.div_ceil(filter.spec.budget() * samples.width);
-    let outcome = samples.blocks(rows).try_for_each(|block| {
-        block
-            .rows()
-            .zip(block.y)
-            .for_each(|(x, &y)| qkrls::count_only(filter, x, y));
-        poll(stop)
-    });
+    let (mut start, mut outcome) = (0, Ok(()));
+    while start < samples.len() && outcome.is_ok() {
+        let size = match filter.dictionary.room() {
+            0 => BLOCK,
+            _ => GROWING_BLOCK,
+        };
+        count(
+            filter,
+            samples.slice(start..samples.len().min(start + size)),
+        );
+        (start, outcome) = (start + size, poll(stop));
+    }
 
-    // Even after a stop: the counts have changed, and the state must match them.
     let counts = qkrls::State::of(filter).counts.to_vec();
-    let matrix = regularized_kernel(filter, |center| counts[center]);
-    let qkrls::State {
-        means,
-        order,
-        mut ridge,
-        ..
-    } = qkrls::State::of(filter);
-    (0..matrix.nrows()).for_each(|row| order[row] = T::from_count(row));
-    let means = dense::load_column(&means[..matrix.nrows()]);
-    let solution = store_solution(cholesky(matrix.as_ref()), means, &mut ridge);
-    convert(solution.col_as_slice(0), filter.dictionary.weights);
+    let regularization: T = filter.spec.get(Param::Regularization);
+    let penalty = |center: usize, _: &mut [T]| regularization / counts[center];
+    let factor = factor(filter.dictionary.expansion(), penalty, &mut || false)?;
+    let state = qkrls::State::of(filter);
+    (0..factor.nrows()).for_each(|row| state.order[row] = T::from_count(row));
+    store(&factor, state.means, state.ridge);
+    filter.settle();
     outcome
 }
 
-/// K + λ·diag(1/count).
-fn regularized_kernel<T: Real>(filter: &Filter<T>, count: impl Fn(usize) -> T) -> Mat<f64> {
-    let mut matrix = kernels::of_centers(filter.dictionary.expansion());
-    for j in 0..matrix.ncols() {
-        let regularization = filter.spec.get::<T>(Param::Regularization) / count(j);
-        matrix[(j, j)] += Ridge::penalty(regularization, T::of(matrix[(j, j)])).wide();
+/// Counts each sample towards its centre.
+fn count<T: Number>(filter: &mut Filter<T>, samples: Samples<T>) {
+    let (cpu, expansion) = (Cpu::detect(), filter.dictionary.expansion());
+    let (before, task) = (expansion.size(), rows_per_task(expansion));
+    let mut nearest = vec![None; samples.len()];
+    let tasks = samples.blocks(task).zip(nearest.chunks_mut(task));
+    threads::for_each(tasks, |(samples, nearest)| {
+        Probe::new(expansion, 0..before, Wanted::Distances)
+            .measure_each(samples.rows().zip(nearest), |nearest, measures| {
+                *nearest = measures.nearest(cpu, None)
+            });
+    });
+    for ((x, &y), mut nearest) in samples.rows().zip(samples.y).zip(nearest) {
+        let new = before..filter.dictionary.size();
+        if !new.is_empty() {
+            let mut probe = Probe::new(filter.dictionary.expansion(), new, Wanted::Distances);
+            nearest = probe.measure(x).nearest(cpu, nearest);
+        }
+        qkrls::count(filter, x, y, nearest);
     }
-    matrix
 }
 
-/// Solves a factored system, and leaves it in `ridge`.
-pub fn store_solution<T: Real>(
-    factor: Mat<f64>,
-    mut right_side: Mat<f64>,
-    ridge: &mut Ridge<T>,
-) -> Mat<f64> {
-    dense::store_triangle(&factor, &mut ridge.factor);
-    dense::solve(factor.as_ref(), right_side.as_mut());
-    convert(right_side.col_as_slice(0), ridge.whitened);
-    dense::solve_transposed(factor.as_ref(), right_side.as_mut());
-    right_side
+/// Factors K + Λ. `regularize` gets each column from its diagonal down, and returns its λ.
+fn factor<T: Number>(
+    expansion: Expansion<T>,
+    regularize: impl Fn(usize, &mut [T]) -> T,
+    stop: Stop,
+) -> Result<Mat<T>, FilterError> {
+    let build = || {
+        let mut matrix: Mat<T> = kernels::of_centers(expansion);
+        for j in 0..matrix.ncols() {
+            let column = &mut matrix.col_as_slice_mut(j)[j..];
+            let regularization = regularize(j, column);
+            let own = column[0];
+            column[0] += Ridge::penalty(regularization, own);
+        }
+        matrix
+    };
+    cholesky_of(build, stop)
+}
+
+fn store<T: Number>(factor: &Mat<T>, targets: &[T], mut ridge: Ridge<T>) {
+    dense::store_triangle(factor, &mut ridge.factor);
+    ridge.set_targets(targets);
 }

@@ -1,5 +1,7 @@
 //! A triangle as the Cholesky factor L of LLᵀ.
 
+use core::mem;
+
 use pulp::Simd;
 
 use super::triangle::{PANEL, Panel, Triangle, beside, shared};
@@ -8,7 +10,7 @@ use crate::simd::{Real, Rotation, Vectors, dispatch};
 impl<T: Real> Triangle<'_, T> {
     /// Replaces each x by L⁻¹x. Their entries before `first` must be 0.
     pub(crate) fn solve<const R: usize>(&mut self, first: usize, mut vectors: [&mut [T]; R]) {
-        let (singles, panels) = self.panels(first);
+        let (singles, panels) = self.panels(first, PANEL);
         dispatch!(self.cpu, |v| {
             for j in singles {
                 self.substitute_forward::<_, R, 1>(v, j, &mut vectors);
@@ -47,7 +49,7 @@ impl<T: Real> Triangle<'_, T> {
 
     /// Replaces each x by L⁻ᵀx.
     pub fn solve_transposed<const R: usize>(&mut self, mut vectors: [&mut [T]; R]) {
-        let (singles, panels) = self.panels(0);
+        let (singles, panels) = self.panels(0, PANEL);
         dispatch!(self.cpu, |v| {
             for j in panels.rev() {
                 self.substitute_back::<_, R, PANEL>(v, j, &mut vectors);
@@ -85,60 +87,47 @@ impl<T: Real> Triangle<'_, T> {
         }
     }
 
-    /// Adds xxᵀ to the block from `first` on, using up `x`, and reports each column's rotation.
-    pub(crate) fn absorb(
-        &mut self,
-        first: usize,
-        x: &mut [T],
-        mut rotated: impl FnMut(usize, Rotation<T>),
-    ) {
-        let (singles, panels) = self.panels(first);
-        dispatch!(self.cpu, |v| {
-            for j in singles {
-                rotated(j, self.absorb_panel::<_, 1>(v, j, x)[0]);
-            }
-            for j in panels {
-                for (b, rotation) in self
-                    .absorb_panel::<_, PANEL>(v, j, x)
-                    .into_iter()
-                    .enumerate()
-                {
-                    rotated(j + b, rotation);
-                }
-            }
-        });
+    /// Adds xxᵀ, using up `x`. `solved`, some L⁻¹b, becomes that of b + xy.
+    pub(crate) fn absorb(&mut self, x: &mut [T], solved: &mut [T], mut y: T) {
+        self.rotate(
+            x,
+            #[inline(always)]
+            |j, diagonal: &mut T, x: &mut T| {
+                let rotation = Rotation::absorbing(diagonal, *x);
+                rotation.apply(&mut solved[j], &mut y);
+                rotation
+            },
+        );
     }
 
-    #[inline(always)]
-    fn absorb_panel<S: Simd, const B: usize>(
-        &mut self,
-        v: Vectors<T, S>,
-        first: usize,
-        x: &mut [T],
-    ) -> [Rotation<T>; B] {
-        let (&mut mut x, rest) = beside::<T, B>(x, first..self.size());
-        let Panel { head, below } = self.panel::<B>(first);
-        let mut rotations = [Rotation::none(); B];
-        for b in 0..B {
-            rotations[b] = Rotation::absorbing(&mut head[b][0], x[b]);
-            for i in b + 1..B {
-                rotations[b].apply(&mut head[b][i - b], &mut x[i]);
-            }
-        }
-        v.rotate(below, rotations, rest);
-        rotations
-    }
-
-    /// Takes a row and its column out of LLᵀ. Later columns absorb that of L by rotations.
-    pub(crate) fn remove(
+    /// Takes a row and its column out of LLᵀ, and reports each later column's rotation.
+    ///
+    /// Each of `solved`, some L⁻¹b, follows. `row` becomes the row of L that would put back last
+    /// what was taken out, and the result is its pivot.
+    pub(crate) fn remove<const R: usize>(
         &mut self,
         index: usize,
-        scratch: &mut [T],
-        rotated: impl FnMut(usize, Rotation<T>),
-    ) {
-        let len = self.size();
-        scratch[index..len].copy_from_slice(self.column(index));
-        self.absorb(index + 1, scratch, rotated);
-        self.delete(index);
+        row: &mut [T],
+        mut solved: [&mut [T]; R],
+        mut rotated: impl FnMut(usize, Rotation<T>),
+    ) -> T {
+        self.read_cross(index, row);
+        let (mut root, mut leaving) = (row[index], shared(&solved).map(|x| x[index]));
+        self.rotate_and_delete(
+            index,
+            row,
+            #[inline(always)]
+            |j, diagonal: &mut T, entry: &mut T| {
+                let rotation = Rotation::absorbing(diagonal, mem::replace(entry, T::zero()));
+                rotation.apply(entry, &mut root);
+                for (x, leaving) in solved.iter_mut().zip(&mut leaving) {
+                    x[j - 1] = x[j];
+                    rotation.apply(&mut x[j - 1], leaving);
+                }
+                rotated(j - 1, rotation);
+                rotation
+            },
+        );
+        root * root
     }
 }

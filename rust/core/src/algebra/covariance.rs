@@ -12,32 +12,40 @@ impl<T: Real> Triangle<'_, T> {
     ///
     /// Leaves the earlier Px in `gain`, and returns `noise` + xᵀPx.
     pub(crate) fn condition(&mut self, x: &[T], noise: T, gain: &mut [T]) -> T {
-        let (singles, panels) = self.panels(0);
+        let (singles, panels) = self.panels(0, PANEL);
         dispatch!(self.cpu, |v| {
-            let mut variance = noise;
+            let (mut variance, mut sums) = (noise, [T::zero(); PANEL]);
             for j in panels.rev() {
-                variance = self.condition_panel::<_, PANEL>(v, j, x, variance, gain);
+                if j >= PANEL {
+                    sums = self.condition_panel(v, j, x, sums, &mut variance, gain);
+                } else {
+                    [] = self.condition_panel(v, j, x, sums, &mut variance, gain);
+                }
             }
             for j in singles.rev() {
-                variance = self.condition_panel::<_, 1>(v, j, x, variance, gain);
+                let sum = v.dot(&x[j + 1..self.size()], &self.column(j)[1..]);
+                [] = self.condition_panel(v, j, x, [sum], &mut variance, gain);
             }
             variance
         })
     }
 
+    /// `sums` holds the products of `x` with the rectangle below the panel's head. The result is
+    /// the same for the `N` columns before it.
     #[inline(always)]
-    fn condition_panel<S: Simd, const B: usize>(
+    fn condition_panel<S: Simd, const B: usize, const N: usize>(
         &mut self,
         v: Vectors<T, S>,
         first: usize,
         x: &[T],
-        mut variance: T,
+        sums: [T; B],
+        variance: &mut T,
         gain: &mut [T],
-    ) -> T {
+    ) -> [T; N] {
         let (x, x_below) = x[first..self.size()].split_at(B);
         let (top, gain_below) = beside::<T, B>(gain, first..self.size());
-        let Panel { head, below } = self.panel::<B>(first);
-        let [sums] = v.dots([x_below], shared(&below));
+        let (next, own) = self.columns::<N, B>(first);
+        let (next, Panel { head, below }) = (Panel::of(next).below, Panel::of(own));
         let [mut take, mut give, mut gain] = [[T::zero(); B]; 3];
         for b in (0..B).rev() {
             let mut projection = x[b];
@@ -45,10 +53,10 @@ impl<T: Real> Triangle<'_, T> {
                 projection += head[b][i - b] * x[i];
             }
             projection += sums[b];
-            let before = variance;
+            let before = *variance;
             (take[b], give[b]) = (projection / before, head[b][0] * projection);
-            variance += give[b] * projection;
-            head[b][0] *= before / variance;
+            *variance += give[b] * projection;
+            head[b][0] *= before / *variance;
             gain[b] = give[b];
             for i in b + 1..B {
                 let old = head[b][i - b];
@@ -57,8 +65,14 @@ impl<T: Real> Triangle<'_, T> {
             }
         }
         *top = gain;
-        v.exchange(below, take, give, gain_below);
-        variance
+        let mut next_below = shared(&next);
+        let mut sums = [T::zero(); N];
+        for (sum, column) in sums.iter_mut().zip(&mut next_below) {
+            (0..B).for_each(|i| *sum += column[i] * x[i]);
+            *column = &column[B..];
+        }
+        let rest = v.exchange(below, [take, give], gain_below, (x_below, next_below));
+        core::array::from_fn(|n| sums[n] + rest[n])
     }
 
     /// Adds a weight that one sample fixes: (y − xᵀw) / `own`, where y has unit variance.

@@ -5,10 +5,11 @@ mod cholesky;
 mod covariance;
 mod pruning;
 mod ridge;
+mod rotations;
 mod symmetric;
 mod triangle;
 
-pub(crate) use pruning::Significance;
+pub use pruning::Significance;
 pub use ridge::Ridge;
 pub(crate) use ridge::{pivot, ridge_words};
 pub use triangle::{Triangle, triangle_words};

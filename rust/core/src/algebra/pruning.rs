@@ -4,9 +4,9 @@ use super::triangle::Triangle;
 use crate::simd::Real;
 
 /// The diagonal of K⁻¹, kept beside a Cholesky factor of K.
-pub(crate) struct Significance<'a, T> {
+pub struct Significance<'a, T> {
     next_to_refresh: &'a mut T,
-    inverse_diagonal: &'a mut [T],
+    pub inverse_diagonal: &'a mut [T],
 }
 
 impl<'a, T: Real> Significance<'a, T> {
@@ -38,7 +38,7 @@ impl<'a, T: Real> Significance<'a, T> {
         least
     }
 
-    pub fn append(&mut self, projection: &[T], pivot: T) {
+    pub(crate) fn append(&mut self, projection: &[T], pivot: T) {
         let reciprocal = pivot.recip();
         for (diagonal, &a) in self.inverse_diagonal.iter_mut().zip(projection) {
             *diagonal += a * a * reciprocal;
@@ -46,29 +46,30 @@ impl<'a, T: Real> Significance<'a, T> {
         self.inverse_diagonal[projection.len()] = reciprocal;
     }
 
-    /// Call this before the factor loses the centre.
-    pub fn remove(&mut self, factor: &mut Triangle<T>, index: usize, scratch: &mut [T]) {
-        let len = factor.size();
-        let scratch = &mut scratch[..len];
+    /// Follows a removal from the factor. `projection` and `pivot` are those of the centre that
+    /// left, against the ones that stay; the first is used up.
+    pub(crate) fn remove(
+        &mut self,
+        factor: &mut Triangle<T>,
+        index: usize,
+        projection: &mut [T],
+        pivot: T,
+    ) {
+        let (len, reciprocal) = (factor.size(), pivot.recip());
+        self.inverse_diagonal.copy_within(index + 1..=len, index);
+        for (diagonal, &a) in self.inverse_diagonal.iter_mut().zip(&projection[..len]) {
+            *diagonal = (*diagonal - a * a * reciprocal).max(*diagonal * T::epsilon());
+        }
 
         // Sums and differences drift, so each removal recomputes one entry, in turn.
-        let stale = self.next_to_refresh.to_count() % len;
+        let (stale, unit) = (
+            self.next_to_refresh.to_count() % len,
+            &mut projection[..len],
+        );
         *self.next_to_refresh = T::from_count(stale + 1);
-        solve_unit_vector(factor, stale, scratch);
-        self.inverse_diagonal[stale] = factor.cpu.dot(scratch, scratch);
-
-        solve_unit_vector(factor, index, scratch);
-        factor.solve_transposed([&mut *scratch]);
-        let reciprocal = scratch[index].recip();
-        for (diagonal, &entry) in self.inverse_diagonal.iter_mut().zip(&*scratch) {
-            *diagonal = (*diagonal - entry * entry * reciprocal).max(*diagonal * T::epsilon());
-        }
-        self.inverse_diagonal.copy_within(index + 1..len, index);
+        unit.fill(T::zero());
+        unit[stale] = T::one();
+        factor.solve(stale, [&mut *unit]);
+        self.inverse_diagonal[stale] = factor.cpu.dot(unit, unit);
     }
-}
-
-fn solve_unit_vector<T: Real>(factor: &mut Triangle<T>, index: usize, solved: &mut [T]) {
-    solved.fill(T::zero());
-    solved[index] = T::one();
-    factor.solve(index, [solved]);
 }

@@ -29,28 +29,35 @@ impl<'a, T: Real> Ridge<'a, T> {
         }
     }
 
-    /// Adds a sample, using up its kernel vector.
-    pub(crate) fn append(&mut self, kernel: &mut [T], self_kernel: T, regularization: T, y: T) {
-        let kernel = &mut kernel[..self.factor.size()];
+    pub fn set_targets(&mut self, targets: &[T]) {
+        let len = self.factor.size();
+        self.whitened[..len].copy_from_slice(&targets[..len]);
+        self.factor.solve(0, [self.whitened]);
+    }
+
+    /// Turns a sample's kernel vector k into L⁻¹k, and returns the prediction for it.
+    pub(crate) fn project(&mut self, kernel: &mut [T]) -> T {
         self.factor.solve(0, [&mut *kernel]);
-        let pivot = pivot(self.factor.cpu, kernel, self_kernel, regularization);
-        self.append_solved(kernel, pivot, y);
+        self.predict(kernel)
+    }
+
+    pub(crate) fn predict(&self, solved: &[T]) -> T {
+        let solved = &solved[..self.factor.size()];
+        self.factor.cpu.dot(solved, self.whitened)
     }
 
     /// Adds a sample whose kernel vector has become L⁻¹k.
-    pub(crate) fn append_solved(&mut self, solved: &[T], pivot: T, y: T) {
-        let (last, root) = (self.factor.size(), pivot.sqrt());
-        self.whitened[last] = (y - self.factor.cpu.dot(&solved[..last], self.whitened)) / root;
+    pub(crate) fn append(&mut self, solved: &[T], self_kernel: T, regularization: T, y: T) {
+        let (last, cpu) = (self.factor.size(), self.factor.cpu);
+        let root = pivot(cpu, &solved[..last], self_kernel, regularization).sqrt();
+        self.whitened[last] = (y - self.predict(solved)) / root;
         self.factor.push(solved, root);
     }
 
-    pub(crate) fn remove(&mut self, index: usize, scratch: &mut [T]) {
-        let (len, whitened) = (self.factor.size(), &mut *self.whitened);
-        let mut leaving = whitened[index];
-        self.factor.remove(index, scratch, |j, rotation| {
-            rotation.apply(&mut whitened[j], &mut leaving)
-        });
-        whitened.copy_within(index + 1..len, index);
+    /// Drops a sample. `solved`, another sample's L⁻¹k, follows.
+    pub(crate) fn remove(&mut self, index: usize, solved: &mut [T], scratch: &mut [T]) {
+        let solved = [&mut *self.whitened, solved];
+        self.factor.remove(index, scratch, solved, |_, _| {});
     }
 
     /// Halves both sides of the system, which leaves its solution as it is.

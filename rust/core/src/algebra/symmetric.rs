@@ -1,19 +1,49 @@
 //! A triangle as the lower half of a symmetric matrix C.
 
-use super::triangle::{PANEL, Panel, Triangle};
-use crate::simd::{Real, Rotation, dispatch};
+use core::{array, mem};
+
+use pulp::Simd;
+
+use super::triangle::{PANEL, Panel, Triangle, beside, shared};
+use crate::simd::{Real, Rotation, Vectors, dispatch};
+
+/// Enough columns to fill a register in `f32`.
+const CHAINS: usize = 8;
 
 impl<T: Real> Triangle<'_, T> {
     pub(crate) fn symmetric_times(&mut self, x: &[T], product: &mut [T]) {
-        let (x, product) = (&x[..self.size()], &mut product[..self.size()]);
-        product.fill(T::zero());
+        product[..self.size()].fill(T::zero());
+        let (singles, panels) = self.panels(0, PANEL);
         dispatch!(self.cpu, |v| {
-            for j in 0..x.len() {
-                let column = &*self.column(j);
-                product[j] += v.dot(&x[j..], column);
-                v.add_scaled([&mut product[j + 1..]], [[x[j]]], [&column[1..]]);
+            for j in singles {
+                self.add_panel_times::<_, 1>(v, j, x, product);
+            }
+            for j in panels {
+                self.add_panel_times::<_, PANEL>(v, j, x, product);
             }
         });
+    }
+
+    #[inline(always)]
+    fn add_panel_times<S: Simd, const B: usize>(
+        &mut self,
+        v: Vectors<T, S>,
+        first: usize,
+        x: &[T],
+        product: &mut [T],
+    ) {
+        let (x, x_below) = x[first..self.size()].split_at(B);
+        let (top, rest) = beside::<T, B>(product, first..self.size());
+        let Panel { head, below } = self.panel::<B>(first);
+        let [mut sums] = v.dots([x_below], shared(&below));
+        v.add_scaled([rest], [array::from_fn(|b| x[b])], shared(&below));
+        for b in 0..B {
+            for i in b + 1..B {
+                sums[b] += head[b][i - b] * x[i];
+                sums[i] += head[b][i - b] * x[b];
+            }
+            top[b] += sums[b] + head[b][0] * x[b];
+        }
     }
 
     /// C ← keep·C + (1 − keep)·I + scale·xxᵀ.
@@ -27,43 +57,51 @@ impl<T: Real> Triangle<'_, T> {
         });
     }
 
-    /// Rotates each coordinate after `index` against it, first to last, and then deletes it.
+    /// Deletes a coordinate, once each later one has turned against it, first to last.
+    ///
+    /// `rotations` goes by the coordinates that remain.
     pub(crate) fn rotate_out(&mut self, index: usize, rotations: &[[T; 2]], row: &mut [T]) {
-        let (cpu, len) = (self.cpu, self.size());
-        let row = &mut row[..len];
-        for (j, entry) in row.iter_mut().enumerate() {
-            *entry = self.get(index.max(j), index.min(j));
-        }
+        self.read_cross(index, row);
         // From the right: each column turns against the one that is leaving.
         let mut corner = row[index];
-        for kept in index + 1..len {
-            let rotation = Rotation::from_words(rotations[kept]);
-            let (diagonal, column) = self.column(kept).split_at_mut(1);
-            let (beside, rest) = row[kept..].split_at_mut(1);
-            dispatch!(cpu, |v| v.rotate([column], [rotation], rest));
-            // The two-by-two block turns on both sides.
-            let mut above = beside[0];
-            rotation.apply(&mut diagonal[0], &mut beside[0]);
-            rotation.apply(&mut above, &mut corner);
-            rotation.apply(&mut diagonal[0], &mut above);
-            rotation.apply(&mut beside[0], &mut corner);
-        }
-        // From the left: a chain runs down each column, so several go at once.
-        let (singles, panels) = self.panels(0);
-        singles.for_each(|j| self.rotate_rows::<1>(j, index + 1, rotations, row));
-        panels.for_each(|j| self.rotate_rows::<PANEL>(j, index + 1, rotations, row));
-        self.delete(index);
+        self.rotate_and_delete(
+            index,
+            row,
+            #[inline(always)]
+            |j, diagonal: &mut T, beside: &mut T| {
+                // The two-by-two block turns on both sides.
+                let (rotation, mut above) = (Rotation::from_words(rotations[j - 1]), *beside);
+                rotation.apply(diagonal, beside);
+                rotation.apply(&mut above, &mut corner);
+                rotation.apply(diagonal, &mut above);
+                rotation.apply(beside, &mut corner);
+                rotation
+            },
+        );
+        // From the left: a chain runs down each column, so each lane takes a column.
+        let (singles, panels) = self.panels(0, CHAINS);
+        dispatch!(self.cpu, |v| {
+            let scalar = Vectors::new(pulp::Scalar);
+            for j in singles {
+                self.rotate_rows::<_, 1>(scalar, j, index, rotations, row);
+            }
+            for j in panels {
+                self.rotate_rows::<_, CHAINS>(v, j, index, rotations, row);
+            }
+        });
     }
 
-    fn rotate_rows<const B: usize>(
+    #[inline(always)]
+    fn rotate_rows<S: Simd, const B: usize>(
         &mut self,
+        v: Vectors<T, S>,
         first: usize,
         first_row: usize,
         rotations: &[[T; 2]],
         row: &[T],
     ) {
-        let (len, Panel { head, below }) = (self.size(), self.panel::<B>(first));
-        let mut leaving: [T; B] = core::array::from_fn(|b| row[first + b]);
+        let (len, Panel { head, mut below }) = (self.size(), self.panel::<B>(first));
+        let mut leaving: [T; B] = array::from_fn(|b| row[first + b]);
         for b in 0..B {
             for i in (first + b + 1).max(first_row)..first + B {
                 Rotation::from_words(rotations[i])
@@ -71,11 +109,15 @@ impl<T: Real> Triangle<'_, T> {
             }
         }
         let start = first_row.max(first + B);
-        let below = below.map(|column| &mut column[start - first - B..][..len - start]);
-        for (i, &words) in rotations[start..len].iter().enumerate() {
-            for b in 0..B {
-                Rotation::from_words(words).apply(&mut below[b][i], &mut leaving[b]);
-            }
+        let rotations = &rotations[start..len];
+        for column in &mut below {
+            *column = &mut mem::take(column)[start - first - B..][..rotations.len()];
+        }
+        for i in 0..rotations.len() {
+            let mut entries: [T; B] = array::from_fn(|b| below[b][i]);
+            let rotation = Rotation::from_words(rotations[i]);
+            v.rotate([&mut entries], [rotation], &mut leaving);
+            (0..B).for_each(|b| below[b][i] = entries[b]);
         }
     }
 }

@@ -60,25 +60,38 @@ impl<'a, T: Real> Triangle<'a, T> {
 
     /// Splits the columns from `first` on into a few single ones, and then whole panels.
     #[inline(always)]
-    pub(super) fn panels(&self, first: usize) -> (Range<usize>, StepBy<Range<usize>>) {
-        let whole = first + (self.len - first) % PANEL;
-        (first..whole, (whole..self.len).step_by(PANEL))
+    pub(super) fn panels(
+        &self,
+        first: usize,
+        width: usize,
+    ) -> (Range<usize>, StepBy<Range<usize>>) {
+        let whole = first + (self.len - first) % width;
+        (first..whole, (whole..self.len).step_by(width))
     }
 
     #[inline(always)]
     pub(super) fn panel<const B: usize>(&mut self, first: usize) -> Panel<'_, T, B> {
-        let (start, len) = (self.origin(first) + first, self.len - first);
+        Panel::of(self.columns::<0, B>(first).1)
+    }
+
+    /// The `A` columns before `first` and the `B` from it on, each from its diagonal down.
+    #[inline(always)]
+    pub(super) fn columns<const A: usize, const B: usize>(
+        &mut self,
+        first: usize,
+    ) -> ([&mut [T]; A], [&mut [T]; B]) {
+        let (mut next, capacity, len) = (first - A, self.capacity, self.len);
+        let start = self.origin(next) + next;
         let mut rest = &mut self.values[start..];
-        let mut panel = Panel {
-            head: array::from_fn(|_| Default::default()),
-            below: array::from_fn(|_| Default::default()),
-        };
-        for b in 0..B {
-            let column;
-            (column, rest) = mem::take(&mut rest).split_at_mut(self.capacity - first - b);
-            (panel.head[b], panel.below[b]) = column[..len - b].split_at_mut(B - b);
+        let mut before = array::from_fn(|_| Default::default());
+        let mut own = array::from_fn(|_| Default::default());
+        for column in before.iter_mut().chain(&mut own) {
+            let whole;
+            (whole, rest) = mem::take(&mut rest).split_at_mut(capacity - next);
+            *column = &mut whole[..len - next];
+            next += 1;
         }
-        panel
+        (before, own)
     }
 
     pub(crate) fn push(&mut self, row: &[T], diagonal: T) {
@@ -90,14 +103,18 @@ impl<'a, T: Real> Triangle<'a, T> {
         self.len += 1;
     }
 
-    /// Deletes a row and its column.
-    pub(crate) fn delete(&mut self, index: usize) {
-        for column in (0..self.len).filter(|&column| column != index) {
-            let first = column.max(index + 1);
-            let origin = self.origin(column);
-            let to = self.origin(column - usize::from(column > index)) + first - 1;
-            self.values
-                .copy_within(origin + first..origin + self.len, to);
+    /// Copies a row up to its diagonal, and then the column below, into `cross`.
+    pub(super) fn read_cross(&mut self, index: usize, cross: &mut [T]) {
+        for (column, entry) in cross[..index].iter_mut().enumerate() {
+            *entry = self.get(index, column);
+        }
+        cross[index..self.len].copy_from_slice(self.column(index));
+    }
+
+    /// Ends a deletion, once the columns after `index` have moved back.
+    pub(super) fn close_row(&mut self, index: usize) {
+        for column in 0..index {
+            self.column(column)[index - column..].copy_within(1.., 0);
         }
         self.len -= 1;
     }
@@ -117,6 +134,20 @@ impl<'a, T: Real> Triangle<'a, T> {
 pub(super) struct Panel<'a, T, const B: usize> {
     pub head: [&'a mut [T]; B],
     pub below: [&'a mut [T]; B],
+}
+
+impl<'a, T, const B: usize> Panel<'a, T, B> {
+    #[inline(always)]
+    pub fn of(columns: [&'a mut [T]; B]) -> Self {
+        let mut panel = Self {
+            head: array::from_fn(|_| Default::default()),
+            below: columns,
+        };
+        for b in 0..B {
+            (panel.head[b], panel.below[b]) = mem::take(&mut panel.below[b]).split_at_mut(B - b);
+        }
+        panel
+    }
 }
 
 #[inline(always)]

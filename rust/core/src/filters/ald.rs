@@ -48,8 +48,8 @@ pub struct Candidate<T> {
     pub self_kernel: T,
     /// κ(x,x) − ‖v‖²: the part of it that the centres cannot express.
     pub residual: T,
-    /// The nearest centre and its squared distance, if the rules need them.
-    pub nearest: Option<(usize, T)>,
+    /// Found only if the rules need it.
+    pub nearest: Nearest<T>,
 }
 
 /// All that tells the three filters apart. The blocked fit follows the same rules.
@@ -87,29 +87,36 @@ impl<T: Real> Rules<T> {
         }
         let pivot = self.regularization + candidate.residual;
         let novel = pivot > self.threshold.max(T::RESOLUTION * candidate.self_kernel)
-            && self.stand_in(candidate).is_none()
+            && self.stand_in(candidate.nearest).is_none()
             && self.coherence.is_none_or(|most| coherence() <= most);
         novel.then_some(pivot)
     }
 
     /// The centre that the sample is quantized to.
-    pub fn stand_in(&self, candidate: &Candidate<T>) -> Option<usize> {
-        let (nearest, square) = candidate.nearest?;
-        (square <= self.square_radius?).then_some(nearest)
+    pub fn stand_in(&self, nearest: Nearest<T>) -> Option<usize> {
+        let (center, square) = nearest?;
+        (square <= self.square_radius?).then_some(center)
     }
 
     /// What multiplies the error of a sample that is not admitted; `energy` is ‖k‖².
-    pub fn error_scale(&self, candidate: &Candidate<T>, energy: T) -> T {
+    pub fn error_scale(&self, nearest: Nearest<T>, energy: T) -> T {
         match self.damping {
-            Some(damping) if self.stand_in(candidate).is_none() => {
-                (damping + energy.sqrt()).recip()
-            }
+            Some(damping) if self.stand_in(nearest).is_none() => (damping + energy.sqrt()).recip(),
             _ => T::one(),
         }
     }
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+/// Leaves v in the scratch.
+pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
+    let mut state = State::new(filter.state, &filter.dictionary);
+    let solved = &mut filter.scratch[..state.factor.size()];
+    solved.copy_from_slice(&filter.trace.kernel[..solved.len()]);
+    state.factor.solve(0, [&mut *solved]);
+    filter.cpu.dot(solved, state.weights)
+}
+
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
     let (cpu, len, rules) = (
         filter.cpu,
         filter.dictionary.size(),
@@ -124,10 +131,6 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     } = State::new(filter.state, dictionary);
 
     let solved = &mut filter.scratch[..len];
-    solved.copy_from_slice(&filter.trace.kernel[..len]);
-    factor.solve(0, [&mut *solved]);
-    // Equal to the sample's error, without the rounding of α.
-    let error = y - cpu.dot(solved, weights);
     let expansion = dictionary.expansion();
     let self_kernel = expansion.self_kernel(x);
     let candidate = Candidate {
@@ -146,8 +149,8 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
         dictionary.push(x);
     } else {
         let kernel = &mut filter.trace.kernel[..len];
-        let error = error * rules.error_scale(&candidate, cpu.dot(kernel, kernel));
-        if let Some(center) = rules.stand_in(&candidate) {
+        let error = error * rules.error_scale(nearest, cpu.dot(kernel, kernel));
+        if let Some(center) = rules.stand_in(nearest) {
             solved.fill(T::zero());
             (0..=center).for_each(|j| solved[j] = factor.get(center, j));
         }
@@ -155,7 +158,11 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
         let variance = covariance.condition(solved, T::one(), gain);
         cpu.add_scaled(&mut weights[..len], error / variance, gain);
     }
-    let len = dictionary.size();
-    dictionary.weights[..len].copy_from_slice(&weights[..len]);
-    factor.solve_transposed([dictionary.weights]);
+}
+
+pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {
+    let mut state = State::new(filter.state, &filter.dictionary);
+    let weights = &mut filter.dictionary.weights[..state.factor.size()];
+    weights.copy_from_slice(&state.weights[..weights.len()]);
+    state.factor.solve_transposed([weights]);
 }

@@ -5,7 +5,7 @@
 //!
 //! At the budget, the centres stay and the weights go on adapting.
 
-pub(super) use super::ald::learn;
+pub(super) use super::ald::{learn, project, settle};
 use super::{ald, prelude::*};
 
 pub(super) const DEFINITION: Definition = Definition {

@@ -47,8 +47,15 @@ impl<'a, T: Real> State<'a, T> {
         }
     }
 
-    /// Turns sample `index`'s kernel values, its own last, into covariances, and returns its noise.
-    pub fn advance(&mut self, index: usize, kernel: &mut [T]) -> T {
+    /// Multiplies each earlier sample's value by its A^(i−j)·pⱼ.
+    fn scale(&self, values: &mut [T]) {
+        for (value, &scale) in values.iter_mut().zip(&*self.scales) {
+            *value *= scale;
+        }
+    }
+
+    /// Moves on past sample `index`, and returns its p and its noise.
+    pub fn advance(&mut self, index: usize) -> (T, T) {
         let (spec, noise, scales) = (self.spec, &mut *self.noise, &mut self.scales[..=index]);
         let (decay, forgetting) = (spec.get::<T>(StateDecay), spec.get::<T>(Forgetting));
         (scales[index], *noise) = match index {
@@ -58,34 +65,30 @@ impl<'a, T: Real> State<'a, T> {
                 *noise * forgetting,
             ),
         };
-        for (kernel, scale) in kernel.iter_mut().zip(scales) {
-            *kernel *= *scale;
-            *scale *= decay;
-        }
-        *noise
+        let power = scales[index];
+        scales.iter_mut().for_each(|scale| *scale *= decay);
+        (power, *noise)
     }
 }
 
-/// Solves for the weights of the next prediction.
-pub fn set_weights<T: Real>(filter: &mut Filter<T>) {
-    let dictionary = &mut filter.dictionary;
-    let mut state = State::new(filter.state, filter.spec, dictionary);
-    state.ridge.weights(dictionary.weights);
-    let scales = &state.scales[..dictionary.size()];
-    dictionary
-        .weights
-        .iter_mut()
-        .zip(scales)
-        .for_each(|(weight, &scale)| *weight *= scale);
+pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
+    let mut state = State::new(filter.state, filter.spec, &filter.dictionary);
+    let kernel = &mut filter.trace.kernel[..filter.dictionary.size()];
+    state.scale(kernel);
+    state.ridge.project(kernel)
 }
 
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
-    let (dictionary, kernel) = (&mut filter.dictionary, &mut *filter.trace.kernel);
+    let dictionary = &mut filter.dictionary;
     let mut state = State::new(filter.state, filter.spec, dictionary);
-    let index = dictionary.push(x);
-    kernel[index] = dictionary.expansion().self_kernel(x);
-    let noise = state.advance(index, kernel);
-    let own = kernel[index];
-    state.ridge.append(kernel, own, noise, y);
-    set_weights(filter);
+    let (power, noise) = state.advance(dictionary.push(x));
+    let own = power * dictionary.expansion().self_kernel(x);
+    state.ridge.append(filter.trace.kernel, own, noise, y);
+}
+
+pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {
+    let mut state = State::new(filter.state, filter.spec, &filter.dictionary);
+    let weights = &mut filter.dictionary.weights[..state.ridge.factor.size()];
+    state.ridge.weights(weights);
+    state.scale(weights);
 }

@@ -23,30 +23,65 @@ fn layout(spec: &Spec) -> [usize; 3] {
     [capacity, capacity + 1, ridge_words(capacity)]
 }
 
+pub struct State<'a, T> {
+    pub labels: &'a mut [T],
+    pub significance: Significance<'a, T>,
+    pub ridge: Ridge<'a, T>,
+}
+
+impl<'a, T: Real> State<'a, T> {
+    pub fn of(filter: &'a mut Filter<T>) -> Self {
+        Self::new(filter.state, filter.spec, &filter.dictionary)
+    }
+
+    fn new(memory: &'a mut [T], spec: &Spec, dictionary: &Dictionary<T>) -> Self {
+        let [labels, significance, ridge] = carve(memory, layout(spec));
+        Self {
+            labels,
+            significance: Significance::new(significance),
+            ridge: Ridge::new(ridge, spec.budget() + 1, dictionary.size(), dictionary.cpu),
+        }
+    }
+}
+
+/// A stored label, after a sample with this target and this kernel value at it.
+pub fn follow<T: Real>(label: T, step: T, kernel: T, y: T) -> T {
+    label - step * kernel * (label - y)
+}
+
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let len = dictionary.size();
-    let [labels, significance, ridge] = carve(filter.state, layout(spec));
-    let mut significance = Significance::new(significance);
-    let mut ridge = Ridge::new(ridge, spec.budget() + 1, len, cpu);
+    let State {
+        labels,
+        mut significance,
+        mut ridge,
+    } = State::new(filter.state, spec, dictionary);
     let self_kernel = dictionary.expansion().self_kernel(x);
     let (solved, projection) = (&mut filter.trace.kernel[..len], &mut filter.scratch[..len]);
 
-    let step: T = spec.get(StepSize);
-    for (label, &kernel) in labels.iter_mut().zip(&*solved) {
-        *label -= step * kernel * (*label - y);
-    }
-    // The new labels ride along with k, so the factor is read only twice.
     let (whitened, weights) = (&mut ridge.whitened[..len], &mut dictionary.weights[..len]);
-    whitened.copy_from_slice(&labels[..len]);
-    ridge.factor.solve(0, [&mut *solved, &mut *whitened]);
-    projection.copy_from_slice(solved);
-    weights.copy_from_slice(whitened);
-    ridge
-        .factor
-        .solve_transposed([&mut *projection, &mut *weights]);
+    let step: T = spec.get(StepSize);
+    if step.is_zero() {
+        ridge.factor.solve(0, [&mut *solved]);
+        projection.copy_from_slice(solved);
+        ridge.factor.solve_transposed([&mut *projection]);
+    } else {
+        for (label, &kernel) in labels.iter_mut().zip(&*solved) {
+            *label = follow(*label, step, kernel, y);
+        }
+        // The new labels ride along with k, so the factor is still read only twice.
+        whitened.copy_from_slice(&labels[..len]);
+        ridge.factor.solve(0, [&mut *solved, &mut *whitened]);
+        projection.copy_from_slice(solved);
+        weights.copy_from_slice(whitened);
+        ridge
+            .factor
+            .solve_transposed([&mut *projection, &mut *weights]);
+    }
 
-    let pivot = pivot(cpu, solved, self_kernel, spec.get(Regularization));
+    let regularization = spec.get(Regularization);
+    let pivot = pivot(cpu, solved, self_kernel, regularization);
     let weight = (y - cpu.dot(solved, whitened)) / pivot;
     let mut leaving = None;
     if len == spec.budget() {
@@ -57,13 +92,18 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     }
     labels[len] = y;
     significance.append(projection, pivot);
-    ridge.append_solved(solved, pivot, y);
+    ridge.append(solved, self_kernel, regularization, y);
     if let Some(leaving) = leaving {
-        significance.remove(&mut ridge.factor, leaving, filter.scratch);
-        ridge.remove(leaving, filter.scratch);
+        let Ridge {
+            mut factor,
+            whitened,
+        } = ridge;
+        let pivot = factor.remove(leaving, filter.scratch, [&mut *whitened], |_, _| {});
+        weights.copy_from_slice(&whitened[..len]);
+        factor.solve_transposed([weights, &mut *filter.scratch]);
+        significance.remove(&mut factor, leaving, filter.scratch, pivot);
         labels.copy_within(leaving + 1.., leaving);
         dictionary.rotate_in(leaving, x);
-        ridge.weights(dictionary.weights);
     } else {
         cpu.add_scaled(weights, -weight, projection);
         let index = dictionary.push(x);

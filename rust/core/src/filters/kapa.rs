@@ -52,19 +52,13 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
 
     if admitted {
         let tile = (len - 1) / TILE;
-        let newest = dictionary.expansion().skip_tiles(tile);
+        let newest = dictionary.expansion().covering(len - 1..len);
         for (input, row) in inputs
             .chunks(x.len())
             .zip(rows.chunks_mut(stride))
             .take(held)
         {
-            newest.evaluate(
-                input,
-                &mut Trace {
-                    kernel: &mut row[tile * TILE..],
-                    ..Trace::default()
-                },
-            );
+            newest.evaluate(input, &mut Trace::of_kernel(&mut row[tile * TILE..]));
         }
     }
     let row = |i: usize| &rows[i * stride..][..len];
@@ -86,6 +80,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     for (i, products) in gram.chunks(window).take(held).enumerate() {
         solution.copy_from_slice(products);
         let error = targets[i] - cpu.dot(row(i), weights);
+        system.factor.solve(0, [&mut *solution]);
         system.append(solution, products[i], spec.get(Regularization), error);
     }
     system.weights(solution);

@@ -32,16 +32,20 @@ impl<'a, T: Real> State<'a, T> {
     }
 }
 
+pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
+    let mut state = State::new(filter.state, &filter.dictionary);
+    state.ridge.project(filter.trace.kernel)
+}
+
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
-    let dictionary = &mut filter.dictionary;
+    let (dictionary, regularization) = (&mut filter.dictionary, filter.spec.get(Regularization));
     let State { targets, mut ridge } = State::new(filter.state, dictionary);
     let self_kernel = dictionary.expansion().self_kernel(x);
-    ridge.append(
-        filter.trace.kernel,
-        self_kernel,
-        filter.spec.get(Regularization),
-        y,
-    );
+    ridge.append(filter.trace.kernel, self_kernel, regularization, y);
     targets[dictionary.push(x)] = y;
-    ridge.weights(dictionary.weights);
+}
+
+pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {
+    let mut state = State::new(filter.state, &filter.dictionary);
+    state.ridge.weights(filter.dictionary.weights);
 }

@@ -9,6 +9,7 @@
 use super::prelude::*;
 use crate::algebra::{Significance, Triangle, pivot, triangle_words};
 use crate::expansion::Trace;
+use crate::simd::Rotation;
 
 const JITTER: f64 = 1e-6;
 
@@ -72,16 +73,16 @@ impl<'a, T: Real> State<'a, T> {
         pivot(dictionary.cpu, kernel, self_kernel, jitter)
     }
 
-    /// Marginalises a centre out. The rotations that restore L turn the basis with it.
-    fn remove(&mut self, index: usize, scratch: &mut [T], rotations: &mut [[T; 2]]) {
-        self.significance.remove(&mut self.factor, index, scratch);
-        let mut leaving = self.mean[index];
-        self.factor.remove(index, scratch, |j, rotation| {
-            rotation.apply(&mut self.mean[j], &mut leaving);
-            rotations[j] = rotation.to_words();
-        });
-        self.covariance.rotate_out(index, rotations, scratch);
-        self.mean.copy_within(index + 1.., index);
+    /// Marginalises a centre out, and solves for the weights of the others.
+    fn remove(&mut self, index: usize, weights: &mut [T], row: &mut [T], rotations: &mut [[T; 2]]) {
+        let keep = |j: usize, rotation: Rotation<T>| rotations[j] = rotation.to_words();
+        let pivot = self.factor.remove(index, row, [&mut *self.mean], keep);
+        weights.copy_from_slice(&self.mean[..weights.len()]);
+        self.factor.solve_transposed([weights, &mut *row]);
+        self.significance
+            .remove(&mut self.factor, index, row, pivot);
+        // The rotations that restored L turn the basis with it.
+        self.covariance.rotate_out(index, rotations, row);
     }
 }
 
@@ -89,13 +90,9 @@ impl<'a, T: Real> State<'a, T> {
 pub fn variance<T: Real>(filter: &mut Filter<T>, x: &[T]) -> T {
     let (spec, dictionary) = (filter.spec, &filter.dictionary);
     let mut state = State::new(filter.state, spec, dictionary);
-    dictionary.expansion().evaluate(
-        x,
-        &mut Trace {
-            kernel: filter.trace.kernel,
-            ..Trace::default()
-        },
-    );
+    dictionary
+        .expansion()
+        .evaluate(x, &mut Trace::of_kernel(filter.trace.kernel));
     let solved = &mut filter.trace.kernel[..dictionary.size()];
     let pivot = state.project(dictionary, x, solved, filter.scratch);
     let explained = filter.cpu.dot(solved, filter.scratch).abs();
@@ -139,11 +136,9 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     state
         .factor
         .solve_transposed([&mut *weights, &mut *projection]);
-    let mut leaving = None;
+    let (mut leaving, weight) = (None, state.mean[len] / root);
     if len == spec.budget() {
-        leaving = state
-            .significance
-            .least(weights, projection, pivot, state.mean[len] / root);
+        leaving = state.significance.least(weights, projection, pivot, weight);
         if leaving.is_none() {
             return;
         }
@@ -151,12 +146,11 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     state.significance.append(projection, pivot);
     state.factor.push(solved, root);
     if let Some(leaving) = leaving {
-        state.remove(leaving, scratch, spread.as_chunks_mut().0);
+        state.remove(leaving, weights, scratch, spread.as_chunks_mut().0);
         dictionary.rotate_in(leaving, x);
     } else {
-        dictionary.push(x);
+        cpu.add_scaled(weights, -weight, projection);
+        let index = dictionary.push(x);
+        dictionary.weights[index] = weight;
     }
-    let len = dictionary.size();
-    dictionary.weights[..len].copy_from_slice(&state.mean[..len]);
-    state.factor.solve_transposed([dictionary.weights]);
 }

@@ -2,6 +2,10 @@
 //!
 //! Each has a [`Definition`] and a `learn` function. By the time `learn` runs, the sample is
 //! checked, its error is known, and the filter's trace holds its kernel vector k.
+//!
+//! A filter marked `factored` needs no weights α in order to learn, which saves a pass over its
+//! factor. It has two more functions: `project` runs first and predicts from L⁻¹k, changing only
+//! the trace and the scratch; `settle` solves for α when somebody wants it.
 
 pub mod ald;
 mod coherent;
@@ -15,7 +19,7 @@ use crate::spec::{Setting, Spec};
 /// What every filter's file needs.
 mod prelude {
     pub(super) use super::{Definition, Form};
-    pub(super) use crate::dictionary::Dictionary;
+    pub(super) use crate::dictionary::{Dictionary, Nearest};
     pub(super) use crate::filter::{Filter, Sample, carve};
     pub(super) use crate::simd::Real;
     pub(super) use crate::spec::{AUTOMATIC, Allowed::*, Param::*, Spec};
@@ -66,7 +70,11 @@ impl Definition {
 }
 
 macro_rules! registry {
-    ($($kind:ident = $name:literal in $module:ident,)+) => {
+    (@project $filter:ident $module:ident) => { None };
+    (@project $filter:ident $module:ident factored) => { Some($module::project($filter)) };
+    (@settle $filter:ident $module:ident) => { () };
+    (@settle $filter:ident $module:ident factored) => { $module::settle($filter) };
+    ($($kind:ident = $name:literal in $module:ident $(: $mark:ident)?,)+) => {
         /// Saved filters hold their place in this list: add new ones at the end.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Kind { $($kind,)+ }
@@ -84,6 +92,19 @@ macro_rules! registry {
             }
         }
 
+        #[inline]
+        pub(crate) fn project<T: Real>(filter: &mut Filter<T>) -> Option<T> {
+            match filter.spec.kind() {
+                $(Kind::$kind => registry!(@project filter $module $($mark)?),)+
+            }
+        }
+
+        pub(crate) fn settle<T: Real>(filter: &mut Filter<T>) {
+            match filter.spec.kind() {
+                $(Kind::$kind => registry!(@settle filter $module $($mark)?),)+
+            }
+        }
+
         pub(crate) fn learn<T: Real>(filter: &mut Filter<T>, sample: Sample<T>) {
             match filter.spec.kind() { $(Kind::$kind => $module::learn(filter, sample),)+ }
         }
@@ -94,7 +115,7 @@ macro_rules! registry {
 mod ald_krls;
 mod ans_qkrls;
 pub mod ex_krls;
-mod fb_krls;
+pub mod fb_krls;
 mod kapa;
 mod klms;
 mod knlms;
@@ -123,14 +144,14 @@ registry! {
     Kapa = "kapa" in kapa,
     Norma = "norma" in norma,
     Mknlms = "mknlms" in mknlms,
-    Krls = "krls" in krls,
-    AldKrls = "ald-krls" in ald_krls,
-    SwKrls = "sw-krls" in sw_krls,
+    Krls = "krls" in krls: factored,
+    AldKrls = "ald-krls" in ald_krls: factored,
+    SwKrls = "sw-krls" in sw_krls: factored,
     FbKrls = "fb-krls" in fb_krls,
-    Qkrls = "qkrls" in qkrls,
-    QaldKrls = "qald-krls" in qald_krls,
-    AnsQkrls = "ans-qkrls" in ans_qkrls,
-    ExKrls = "ex-krls" in ex_krls,
+    Qkrls = "qkrls" in qkrls: factored,
+    QaldKrls = "qald-krls" in qald_krls: factored,
+    AnsQkrls = "ans-qkrls" in ans_qkrls: factored,
+    ExKrls = "ex-krls" in ex_krls: factored,
     KrlsT = "krls-t" in krls_t,
     NystromKrls = "nystrom-krls" in nystrom_krls,
     SfKlms = "sf-klms" in sf_klms,

@@ -74,7 +74,7 @@ impl<'a, T: Real> State<'a, T> {
     }
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, mut y, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let State {
         streamed,
@@ -116,9 +116,6 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, mut y, .. }: Sa
         *streamed = T::from_count(LONGEST_MEMORY / 2);
         system.halve();
     }
-    let whitened = &mut *system.whitened;
-    system.factor.absorb(0, kernel, |j, rotation| {
-        rotation.apply(&mut whitened[j], &mut y)
-    });
+    system.factor.absorb(kernel, system.whitened, y);
     system.weights(dictionary.weights);
 }

@@ -15,16 +15,16 @@ pub(super) const DEFINITION: Definition = Definition {
 };
 
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
-    let index = quantize(filter, x);
+    let index = owner(filter, filter.nearest()).unwrap_or_else(|| filter.dictionary.push(x));
     filter.dictionary.weights[index] += filter.spec.get::<T>(StepSize) * error;
 }
 
-/// The centre that stands for `x`, which may be a new one.
-pub(super) fn quantize<T: Real>(filter: &mut Filter<T>, x: &[T]) -> usize {
+/// The centre that a sample goes to, unless it is to be one itself.
+pub(super) fn owner<T: Real>(filter: &Filter<T>, nearest: Nearest<T>) -> Option<usize> {
     let radius: T = filter.spec.get(Radius);
-    match filter.nearest() {
-        Some((nearest, square)) if square <= radius * radius => nearest,
-        nearest if filter.dictionary.room() == 0 => nearest.map_or(0, |(nearest, _)| nearest),
-        _ => filter.dictionary.push(x),
+    match nearest {
+        Some((center, square)) if square <= radius * radius => Some(center),
+        _ if filter.dictionary.room() == 0 => Some(nearest.map_or(0, |(center, _)| center)),
+        _ => None,
     }
 }

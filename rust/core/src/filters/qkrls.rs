@@ -19,7 +19,7 @@ pub(super) const DEFINITION: Definition = Definition {
         Radius.setting(AUTOMATIC, NonNegative),
     ],
     state: |spec| ridge_words(spec.budget()).saturating_add(3 * spec.budget()),
-    scratch: |spec| spec.budget().max(spec.inputs()),
+    scratch: |spec| spec.budget() + spec.budget().max(spec.inputs()),
     distances: true,
     ..Definition::KERNEL
 };
@@ -50,69 +50,77 @@ impl<'a, T: Real> State<'a, T> {
     }
 }
 
-/// Counts a sample towards its centre, and leaves the regression for the caller to solve again.
-pub fn count_only<T: Real>(filter: &mut Filter<T>, x: &[T], y: T) {
-    let square_distances = &mut *filter.trace.square_distances;
-    filter
-        .dictionary
-        .expansion()
-        .square_distances(x, square_distances);
-    count(filter, x, y);
-}
-
-fn count<T: Real>(filter: &mut Filter<T>, x: &[T], y: T) -> usize {
-    let index = qklms::quantize(filter, x);
+/// Counts a sample towards its centre, which it returns. The regression is left as it was.
+pub fn count<T: Real>(filter: &mut Filter<T>, x: &[T], y: T, nearest: Nearest<T>) -> usize {
+    let index = qklms::owner(filter, nearest).unwrap_or_else(|| filter.dictionary.push(x));
     let State { counts, means, .. } = State::of(filter);
     counts[index] = (counts[index] + T::one()).min(T::from_count(LARGEST_COUNT));
     means[index] += (y - means[index]) / counts[index];
     index
 }
 
+/// Leaves L⁻¹k in the scratch: first the sample's, and then that of its centre if it has one.
+pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
+    let owner = qklms::owner(filter, filter.nearest());
+    let expansion = filter.dictionary.expansion();
+    let State {
+        order, mut ridge, ..
+    } = State::new(filter.state, &filter.dictionary, expansion.size());
+    let (own, owners) = filter.scratch.split_at_mut(filter.spec.budget());
+    let (order, kernel) = (&order[..expansion.size()], &mut *filter.trace.kernel);
+    gather(kernel, order, own);
+    let Some(owner) = owner else {
+        return ridge.project(own);
+    };
+    let center = &mut owners[..expansion.inputs()];
+    (center.iter_mut().zip(expansion.center(owner))).for_each(|(to, from)| *to = from);
+    expansion.evaluate(center, &mut Trace::of_kernel(kernel));
+    gather(kernel, order, owners);
+    ridge.factor.solve(0, [&mut *own, owners]);
+    ridge.predict(own)
+}
+
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
     let before = filter.dictionary.size();
-    let index = count(filter, x, y);
-    let (dictionary, scratch) = (&mut filter.dictionary, &mut *filter.scratch);
-    let State {
-        counts,
-        means,
-        order,
-        mut ridge,
-    } = State::new(filter.state, dictionary, before);
-    let (expansion, last) = (dictionary.expansion(), dictionary.size() - 1);
-    let order = &mut order[..=last];
+    let index = count(filter, x, y, filter.nearest());
+    let mut state = State::new(filter.state, &filter.dictionary, before);
+    let (own, owners) = filter.scratch.split_at_mut(filter.spec.budget());
+    let (order, name) = (
+        &mut state.order[..filter.dictionary.size()],
+        T::from_count(index),
+    );
+    let last = order.len() - 1;
 
-    let mut self_kernel = expansion.self_kernel(x);
-    if index < before {
-        let row = order
-            .iter()
-            .position(|&center| center == T::from_count(index))
-            .unwrap_or(last);
-        ridge.remove(row, scratch);
+    let (solved, self_kernel) = if index < before {
+        let row = order.iter().position(|&center| center == name);
+        let row = row.unwrap_or(last);
+        state.ridge.remove(row, owners, own);
         order.copy_within(row + 1.., row);
-        let center = &mut scratch[..x.len()];
-        center
-            .iter_mut()
-            .zip(expansion.center(index))
-            .for_each(|(to, from)| *to = from);
-        expansion.evaluate(
-            center,
-            &mut Trace {
-                kernel: filter.trace.kernel,
-                ..Trace::default()
-            },
-        );
-        self_kernel = filter.trace.kernel[index];
-    }
-    order[last] = T::from_count(index);
+        (owners, filter.trace.kernel[index])
+    } else {
+        (own, filter.dictionary.expansion().self_kernel(x))
+    };
+    order[last] = name;
+    let regularization = filter.spec.get::<T>(Regularization) / state.counts[index];
+    (state.ridge).append(solved, self_kernel, regularization, state.means[index]);
+}
 
-    let centers = order.iter().map(|center| center.to_count().min(last));
-    for (to, center) in scratch.iter_mut().zip(centers.clone()) {
-        *to = filter.trace.kernel[center];
+pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {
+    let len = filter.dictionary.size();
+    let mut state = State::new(filter.state, &filter.dictionary, len);
+    state.ridge.weights(filter.scratch);
+    for (&weight, center) in filter.scratch.iter().zip(centers(&state.order[..len])) {
+        filter.dictionary.weights[center] = weight;
     }
-    let regularization = filter.spec.get::<T>(Regularization) / counts[index];
-    ridge.append(scratch, self_kernel, regularization, means[index]);
-    ridge.weights(scratch);
-    for (&weight, center) in scratch.iter().zip(centers) {
-        dictionary.weights[center] = weight;
+}
+
+fn gather<T: Real>(by_center: &[T], order: &[T], by_row: &mut [T]) {
+    for (to, center) in by_row.iter_mut().zip(centers(order)) {
+        *to = by_center[center];
     }
+}
+
+/// In range, even if the state is damaged.
+fn centers<T: Real>(order: &[T]) -> impl Iterator<Item = usize> {
+    (order.iter()).map(|center| center.to_count().min(order.len() - 1))
 }

@@ -2,6 +2,7 @@
 //! the last `budget` samples.
 
 use super::krls::{self, State};
+pub(super) use super::krls::{project, settle};
 use super::prelude::*;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -14,18 +15,12 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample @ Sample { x, y, .. 
     if filter.dictionary.room() > 0 {
         return krls::learn(filter, sample);
     }
-    let dictionary = &mut filter.dictionary;
+    let (dictionary, regularization) = (&mut filter.dictionary, filter.spec.get(Regularization));
     let State { targets, mut ridge } = State::new(filter.state, dictionary);
-    ridge.remove(0, filter.scratch);
     let self_kernel = dictionary.expansion().self_kernel(x);
-    ridge.append(
-        &mut filter.trace.kernel[1..],
-        self_kernel,
-        filter.spec.get(Regularization),
-        y,
-    );
+    ridge.remove(0, filter.trace.kernel, filter.scratch);
+    ridge.append(filter.trace.kernel, self_kernel, regularization, y);
     targets[0] = y;
     targets.rotate_left(1);
     dictionary.rotate_in(0, x);
-    ridge.weights(dictionary.weights);
 }

@@ -2,10 +2,12 @@
 
 mod exp2;
 mod real;
+mod rotation;
 mod vectors;
 
 pub use real::Real;
-pub(crate) use vectors::{Rotation, Vectors};
+pub(crate) use rotation::Rotation;
+pub(crate) use vectors::Vectors;
 
 /// The instruction set that a filter runs on.
 #[derive(Clone, Copy, Debug)]

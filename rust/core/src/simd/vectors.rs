@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use pulp::{Scalar, Simd};
+use pulp::Simd;
 
 use super::Real;
 
@@ -14,56 +14,6 @@ pub(crate) struct Vectors<T, S> {
     number: PhantomData<T>,
 }
 
-/// A Givens rotation, applied as a correction to each value.
-///
-/// After many samples the angles are tiny, and a cosine would round to 1 the same way every time.
-#[derive(Clone, Copy)]
-pub(crate) struct Rotation<T> {
-    sin: T,
-    /// tan(θ/2), which is (1 − cos θ) / sin θ.
-    half_tan: T,
-}
-
-impl<T: Real> Rotation<T> {
-    #[inline(always)]
-    pub fn none() -> Self {
-        Self {
-            sin: T::zero(),
-            half_tan: T::zero(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn to_words(self) -> [T; 2] {
-        [self.sin, self.half_tan]
-    }
-
-    #[inline(always)]
-    pub fn from_words([sin, half_tan]: [T; 2]) -> Self {
-        Self { sin, half_tan }
-    }
-
-    /// Turns all of `absorbed` into `kept`, which is positive.
-    #[inline(always)]
-    pub fn absorbing(kept: &mut T, absorbed: T) -> Self {
-        let length = (*kept * *kept + absorbed * absorbed).sqrt();
-        let half_tan = absorbed / (length + *kept);
-        *kept += half_tan * absorbed;
-        Self {
-            sin: absorbed / length,
-            half_tan,
-        }
-    }
-
-    #[inline(always)]
-    pub fn apply(self, kept: &mut T, absorbed: &mut T) {
-        (*kept, *absorbed) = (
-            *kept + self.sin * (*absorbed - self.half_tan * *kept),
-            *absorbed - self.sin * (*kept + self.half_tan * *absorbed),
-        );
-    }
-}
-
 /// Runs the body on the odd elements at the front, then on whole registers.
 ///
 /// Columns of a triangle all end on the same row, so registers counted from the back line up
@@ -72,7 +22,7 @@ macro_rules! sweep {
     ($vectors:expr, $len:expr, |$v:ident, $range:ident| $body:block) => {
         let odd = $len % Self::LANES;
         if odd > 0 {
-            let ($v, $range) = (Vectors::<T, _>::new(Scalar), 0..odd);
+            let ($v, $range) = (Vectors::<T, _>::new(pulp::Scalar), 0..odd);
             $body
         }
         if odd < $len {
@@ -81,6 +31,7 @@ macro_rules! sweep {
         }
     };
 }
+pub(super) use sweep;
 
 impl<T: Real, S: Simd> Vectors<T, S> {
     pub const LANES: usize = size_of::<T::Register<S>>() / size_of::<T>();
@@ -118,7 +69,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
     }
 
     #[inline(always)]
-    fn views_mut<'a, const N: usize>(
+    pub(super) fn views_mut<'a, const N: usize>(
         self,
         slices: &'a mut [&mut [T]; N],
         range: Span,
@@ -227,47 +178,22 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         });
     }
 
-    /// Rotates each column against `x`, first to last.
-    #[inline(always)]
-    pub fn rotate<const B: usize>(
-        self,
-        mut columns: [&mut [T]; B],
-        rotations: [Rotation<T>; B],
-        x: &mut [T],
-    ) {
-        let len = x.len();
-        sweep!(self, len, |v, range| {
-            let columns = v.views_mut(&mut columns, range.clone());
-            for (i, slot) in v.view_mut(&mut x[range]).iter_mut().enumerate() {
-                let mut x = *slot;
-                for b in 0..B {
-                    let (sin, half_tan) =
-                        (v.splat(rotations[b].sin), v.splat(rotations[b].half_tan));
-                    let kept = columns[b][i];
-                    let (gained, lost) = (
-                        T::less_product(v.simd, half_tan, kept, x),
-                        T::times_plus(v.simd, half_tan, x, kept),
-                    );
-                    columns[b][i] = T::times_plus(v.simd, sin, gained, kept);
-                    x = T::less_product(v.simd, sin, lost, x);
-                }
-                *slot = x;
-            }
-        });
-    }
-
     /// Bierman's exchange, last column to first: `column -= take * gain`, `gain += give * column`.
+    ///
+    /// Also returns the dot products of `x` with the `next` columns, whose loads overlap this work.
     #[inline(always)]
-    pub fn exchange<const B: usize>(
+    pub fn exchange<const B: usize, const N: usize>(
         self,
         mut columns: [&mut [T]; B],
-        take: [T; B],
-        give: [T; B],
+        [take, give]: [[T; B]; 2],
         gain: &mut [T],
-    ) {
-        let len = gain.len();
+        (x, next): (&[T], [&[T]; N]),
+    ) -> [T; N] {
+        let (len, mut totals) = (gain.len(), [T::zero(); N]);
         sweep!(self, len, |v, range| {
             let columns = v.views_mut(&mut columns, range.clone());
+            let ([x], next) = (v.views([x], range.clone()), v.views(next, range.clone()));
+            let mut sums = [v.splat(T::zero()); N];
             for (i, slot) in v.view_mut(&mut gain[range]).iter_mut().enumerate() {
                 let mut gain = *slot;
                 for b in (0..B).rev() {
@@ -276,8 +202,15 @@ impl<T: Real, S: Simd> Vectors<T, S> {
                     gain = T::times_plus(v.simd, v.splat(give[b]), old, gain);
                 }
                 *slot = gain;
+                for n in 0..N {
+                    sums[n] = T::times_plus(v.simd, x[i], next[n][i], sums[n]);
+                }
+            }
+            for n in 0..N {
+                totals[n] += T::total(v.simd, sums[n]);
             }
         });
+        totals
     }
 
     /// The first smallest value and its place.

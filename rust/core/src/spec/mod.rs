@@ -153,6 +153,13 @@ impl Spec {
         self.checked()
     }
 
+    /// A filter with the same kernel that holds little beyond a dictionary, of `spare` more centres.
+    pub fn dictionary_only(mut self, spare: usize) -> Self {
+        self.values[Param::Budget as usize] += spare as f64;
+        (self.kind, self.bands) = (Kind::Klms, 1);
+        self
+    }
+
     #[inline]
     pub fn kind(&self) -> Kind {
         self.kind

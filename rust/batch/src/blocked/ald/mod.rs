@@ -1,64 +1,96 @@
 //! The blocked fit of ALD-KRLS, QALD-KRLS and ANS-QKRLS.
+//!
+//! Admission does not depend on the weights, so the centres are all chosen first.
 
+mod history;
+mod kernel_basis;
 mod normal_equations;
 mod recursion;
 
 use faer::Mat;
 use kafedge_core::filters::ald::{Rules, State};
-use kafedge_core::{Filter, Real};
+use kafedge_core::{Dictionary, Filter, Real};
 
-use self::{normal_equations::NormalEquations, recursion::Recursion};
-use super::basis::{Arrival, Basis, MOST_ADMISSIONS};
-use super::dense::{self, convert};
+use self::history::History;
+use super::basis::{Basis, MOST_ADMISSIONS};
+use super::dense::{self, Number, convert};
+use super::kernels::Wanted;
+use crate::adaptive::AdaptiveFilter;
 use crate::error::{FilterError, Stop, poll};
 use crate::samples::Samples;
 
 const LARGEST_BLOCK: usize = 1024;
 /// Admission is sequential, so blocks stay short while it is frequent.
-const ADMISSIONS_PER_BLOCK: usize = MOST_ADMISSIONS / 2;
+const ADMISSIONS_PER_BLOCK: usize = MOST_ADMISSIONS * 3 / 4;
 
-pub fn fit<T: Real>(
+/// The weights w, and the lower-triangular root of their covariance.
+struct Estimate {
+    weights: Mat<f64>,
+    root: Mat<f64>,
+}
+
+/// A stop leaves the filter as it was.
+pub fn fit<T: Number>(
     filter: &mut Filter<T>,
     samples: Samples<T>,
     stop: Stop,
 ) -> Result<(), FilterError> {
     let rules = Rules::<T>::new(filter.spec);
-    let mut state = State::of(filter);
-    let mut basis = Basis::new(
-        dense::load_triangle(&mut state.factor).as_ref(),
-        !rules.is_least_squares(),
-    );
-    let weights = dense::load_column(&state.weights[..state.factor.size()]);
-    let root = covariance_root(dense::load_triangle(&mut state.covariance));
+    let mut scratch = AdaptiveFilter::new(filter.spec.dictionary_only(0))?;
+    let mut dictionary = scratch.view().dictionary;
+    dictionary.copy_centers(&filter.dictionary);
 
-    let mut regression: Box<dyn Regression<T>> = match rules.is_least_squares() {
-        true => Box::new(NormalEquations::new(weights, root)),
-        false => Box::new(Recursion::new(rules, weights, root)),
+    let mut state = State::of(filter);
+    let earlier = Estimate {
+        weights: dense::load_column(&state.weights[..state.factor.size()]),
+        root: covariance_root(dense::load_triangle(&mut state.covariance)),
     };
-    let (mut start, mut size, mut outcome) = (0, 2 * ADMISSIONS_PER_BLOCK, Ok(()));
-    while start < samples.len() && outcome.is_ok() {
-        let block = samples.slice(start..samples.len().min(start + size));
-        let arrivals = basis.offer(&mut filter.dictionary, block, |_, candidate, coherence| {
-            rules.admit(candidate, coherence)
-        });
-        regression.learn(&basis, &arrivals, &block.y[..arrivals.len()]);
-        let admissions = arrivals.iter().filter(|arrival| arrival.admitted).count();
-        size = (size * ADMISSIONS_PER_BLOCK / admissions.max(1))
-            .next_multiple_of(32)
-            .min(LARGEST_BLOCK);
-        start += arrivals.len();
-        outcome = poll(stop);
-    }
+    let factor = dense::load_triangle(&mut state.factor);
+    let (admitted, factor) = admit(&rules, factor, &mut dictionary, samples, stop)?;
+    let history = History::new(dictionary.expansion(), factor, samples, admitted);
+    let Estimate { weights, root } = match rules.is_least_squares() {
+        true => normal_equations::solve(&history, earlier, stop)?,
+        false => recursion::run(&rules, &history, earlier, stop)?,
+    };
 
-    // Even after a stop: the dictionary has grown, and the state must match it.
-    let (mut weights, root) = regression.finish();
+    filter.dictionary.copy_centers(&dictionary);
     let mut state = State::of(filter);
-    dense::store_triangle(&dense::lower_half(basis.factor()), &mut state.factor);
+    dense::store_triangle(&history.factor, &mut state.factor);
     dense::store_triangle(&unit_and_diagonal(root), &mut state.covariance);
     convert(weights.col_as_slice(0), state.weights);
-    dense::solve_transposed(basis.factor(), weights.as_mut());
-    convert(weights.col_as_slice(0), filter.dictionary.weights);
-    outcome
+    filter.settle();
+    Ok(())
+}
+
+/// The rows that become centres, and the factor with them.
+fn admit<T: Real>(
+    rules: &Rules<T>,
+    factor: Mat<f64>,
+    dictionary: &mut Dictionary<T>,
+    samples: Samples<T>,
+    stop: Stop,
+) -> Result<(Vec<usize>, Mat<f64>), FilterError> {
+    let wanted = match rules.is_least_squares() {
+        true => Wanted::Kernel,
+        false => Wanted::Both,
+    };
+    let mut basis = Basis::screening(factor.as_ref(), wanted);
+    let (mut admitted, mut start, mut size) = (Vec::new(), 0, ADMISSIONS_PER_BLOCK);
+    while start < samples.len() && dictionary.room() > 0 {
+        poll(stop)?;
+        let block = samples.slice(start..samples.len().min(start + size));
+        let (arrivals, settled) =
+            basis.offer(dictionary, block.rows(), |_, candidate, coherence| {
+                rules.admit(candidate, coherence)
+            });
+        let new = arrivals.iter().filter(|arrival| arrival.admitted);
+        admitted.extend(new.map(|arrival| start + arrival.index));
+        start += settled;
+        size = (size * ADMISSIONS_PER_BLOCK / arrivals.len().max(1))
+            .next_multiple_of(24)
+            .min(LARGEST_BLOCK);
+    }
+    Ok((admitted, dense::lower_half(basis.factor())))
 }
 
 /// U√D, from the core's UDUᵀ.
@@ -81,11 +113,4 @@ fn unit_and_diagonal(mut root: Mat<f64>) -> Mat<f64> {
         root[(j, j)] = diagonal * diagonal;
     }
     root
-}
-
-trait Regression<T> {
-    /// Learns the block that the basis has just been offered.
-    fn learn(&mut self, basis: &Basis, arrivals: &[Arrival<T>], targets: &[T]);
-    /// The weights, and the lower-triangular root of their covariance.
-    fn finish(self: Box<Self>) -> (Mat<f64>, Mat<f64>);
 }

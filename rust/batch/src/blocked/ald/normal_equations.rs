@@ -1,51 +1,47 @@
-//! ALD-KRLS is plain least squares: VVᵀw = Vy, summed over the blocks.
+//! ALD-KRLS is plain least squares: VVᵀw = Vy, where V holds each sample's L⁻¹k.
 
-use faer::Mat;
 use kafedge_core::Real;
 
-use super::Regression;
-use crate::blocked::basis::{Arrival, Basis};
-use crate::blocked::dense::{self, add_product, add_symmetric, cholesky};
+use super::history::History;
+use super::{Estimate, kernel_basis};
+use crate::blocked::dense::{self, Sums, cholesky, times};
+use crate::blocked::kernels::{Columns, Wanted};
+use crate::error::{FilterError, Stop, poll};
 
-pub struct NormalEquations {
-    gram: Mat<f64>,
-    moments: Mat<f64>,
-}
+pub(super) fn solve<T: Real>(
+    history: &History<T>,
+    earlier: Estimate,
+    stop: Stop,
+) -> Result<Estimate, FilterError> {
+    let (inherited, size) = (history.inherited(), history.expansion.size());
+    let mut sums = Sums::zeros(size);
+    let inverse = dense::inverse(earlier.root.as_ref());
+    sums.add_rows(
+        inverse.as_ref(),
+        &times(inverse.as_ref(), earlier.weights.as_ref()),
+    );
+    let new = history.factor.get(inherited.., ..);
+    sums.add_rows(new, &history.targets(inherited..size));
 
-impl NormalEquations {
-    pub fn new(weights: Mat<f64>, root: Mat<f64>) -> Self {
-        let inverse = dense::inverse(root.as_ref());
-        let whitened = dense::times(inverse.as_ref(), weights.as_ref());
-        Self {
-            gram: dense::gram(inverse.transpose()),
-            moments: dense::times(inverse.transpose(), whitened.as_ref()),
+    if let Some(inverse) = kernel_basis::inverse_if_suited(history) {
+        kernel_basis::add(history, &inverse, &mut sums, stop)?;
+    } else {
+        let mut columns = Columns::default();
+        for stretch in history.stretches() {
+            poll(stop)?;
+            history.project(&stretch, &mut columns, Wanted::Kernel, |_| ());
+            sums.add(columns.top(stretch.centers.end), &stretch.targets);
         }
     }
-}
 
-impl<T: Real> Regression<T> for NormalEquations {
-    fn learn(&mut self, basis: &Basis, _: &[Arrival<T>], targets: &[T]) {
-        let block = basis.projections();
-        dense::grow(&mut self.gram, block.nrows(), |_, _| 0.0);
-        self.moments.resize_with(block.nrows(), 1, |_, _| 0.0);
-        add_symmetric(self.gram.as_mut(), 1.0, block, block);
-        add_product(
-            self.moments.as_mut(),
-            1.0,
-            block,
-            dense::load_column(targets).as_ref(),
-        );
-    }
-
-    fn finish(self: Box<Self>) -> (Mat<f64>, Mat<f64>) {
-        // Factored back to front, the Gram matrix is RᵀR with R lower, and its inverse has root R⁻¹.
-        let reversed = cholesky(self.gram.transpose().reverse_rows_and_cols());
-        let root = dense::lower_half(
-            dense::inverse(reversed.as_ref())
-                .transpose()
-                .reverse_rows_and_cols(),
-        );
-        let whitened = dense::times(root.transpose(), self.moments.as_ref());
-        (dense::times(root.as_ref(), whitened.as_ref()), root)
-    }
+    // Factored back to front, the Gram matrix is RᵀR with R lower, and its inverse has root R⁻¹.
+    let Sums { gram, moments } = sums;
+    let reversed = cholesky(gram.transpose().reverse_rows_and_cols());
+    drop(gram);
+    let inverse = dense::inverse(reversed.as_ref());
+    drop(reversed);
+    let root = dense::lower_half(inverse.transpose().reverse_rows_and_cols());
+    let whitened = times(root.transpose(), moments.as_ref());
+    let weights = times(root.as_ref(), whitened.as_ref());
+    Ok(Estimate { weights, root })
 }

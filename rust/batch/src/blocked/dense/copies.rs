@@ -1,0 +1,68 @@
+//! Moving numbers between the core's packed triangles and matrices, and between layouts.
+
+use faer::{Mat, MatRef};
+use kafedge_core::Real;
+use kafedge_core::algebra::Triangle;
+
+pub fn load_triangle<T: Real>(triangle: &mut Triangle<T>) -> Mat<f64> {
+    let mut lower = Mat::zeros(triangle.size(), triangle.size());
+    for j in 0..triangle.size() {
+        convert(triangle.column(j), &mut lower.col_as_slice_mut(j)[j..]);
+    }
+    lower
+}
+
+pub fn store_triangle<From: Real, To: Real>(lower: &Mat<From>, triangle: &mut Triangle<To>) {
+    for j in 0..triangle.size() {
+        convert(&lower.col_as_slice(j)[j..], triangle.column(j));
+    }
+}
+
+pub fn load_column<T: Real>(values: &[T]) -> Mat<f64> {
+    Mat::from_fn(values.len(), 1, |i, _| values[i].wide())
+}
+
+/// Copies as many numbers as both hold.
+pub fn convert<From: Real, To: Real>(from: &[From], to: &mut [To]) {
+    to.iter_mut()
+        .zip(from)
+        .for_each(|(to, from)| *to = To::of(from.wide()));
+}
+
+/// Visits the lower half in strips, which stay in cache whichever way a matrix is laid out.
+fn lower_entries(size: usize, mut visit: impl FnMut(usize, usize)) {
+    const STRIP: usize = 8;
+    for first in (0..size).step_by(STRIP) {
+        for i in first..size {
+            (first..(i + 1).min(first + STRIP)).for_each(|j| visit(i, j));
+        }
+    }
+}
+
+/// A column-major copy, with zeros above the diagonal.
+pub fn lower_half(matrix: MatRef<f64>) -> Mat<f64> {
+    let mut copy = Mat::zeros(matrix.nrows(), matrix.nrows());
+    match matrix.row_stride() {
+        1 => copy.copy_from_triangular_lower(matrix),
+        _ => lower_entries(matrix.nrows(), |i, j| copy[(i, j)] = matrix[(i, j)]),
+    }
+    copy
+}
+
+/// The symmetric matrix with this lower half.
+pub(super) fn mirrored(lower: MatRef<f64>) -> Mat<f64> {
+    let mut matrix = lower.to_owned();
+    let strict = lower.transpose();
+    matrix.copy_from_strict_triangular_upper(strict);
+    matrix
+}
+
+/// Extends a square matrix with zeros, leaving room so that it is not moved at every block.
+pub fn grow(matrix: &mut Mat<f64>, size: usize) {
+    if size > matrix.col_stride().unsigned_abs() {
+        // An odd number of cache lines keeps the columns in different cache sets.
+        let room = (size + size / 2).next_multiple_of(8) | 8;
+        matrix.reserve(room, room);
+    }
+    matrix.resize_with(size, size, |_, _| 0.0);
+}
