@@ -1,4 +1,4 @@
-"""The role of each column of a table. Imports nothing heavy, so that `--help` stays quick."""
+"""The role of each column of a table."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields

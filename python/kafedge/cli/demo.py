@@ -7,10 +7,11 @@ import numpy as np
 
 from kafedge.cli import options
 from kafedge.cli.inputs import as_failed
-from kafedge.cli.output import note, show
+from kafedge.cli.output import note
+from kafedge.cli.replay import show_replay
 from kafedge.columns import Columns
 from kafedge.data import Fleet, cmapss, read_fleet, simulate_fleet, simulate_test_fleet
-from kafedge.edge import export, replay
+from kafedge.edge import export
 from kafedge.progress import progress
 from kafedge.rul import RulModel
 
@@ -34,13 +35,7 @@ def command(data: tuple[str, ...], all_failed: bool, columns: Columns, as_json: 
         model = RulModel(all_failed=all_failed).fit(training, advance=advance)
     exported = export(model)
     note(f"Exported a model of {len(exported.data):,} bytes")
-    with progress(
-        f"Replaying {test.n_rows:,} readings of {test.n_units} other units", 1
-    ) as advance:
-        figures = replay(exported, test, advance=advance).figures
-    show({"data": test.source, "simulated": not data, **figures}, as_json)
-    if figures["mismatches"]:
-        raise ValueError(f"{figures['mismatches']:,} answers differ from the host's.")
+    show_replay(exported.data, test, {"data": test.source, "simulated": not data}, as_json)
 
 
 def _fleets(data: Sequence[str], columns: Columns) -> tuple[Fleet, Fleet]:

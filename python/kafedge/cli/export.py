@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from kafedge import storage
+from kafedge.cli.inputs import protect_inputs
 from kafedge.cli.options import json_option, model_argument, output_option, size
-from kafedge.cli.output import note, protect_inputs, show
+from kafedge.cli.output import note, show
 from kafedge.edge.exporter import PRECISIONS, RECORD_ROWS, export
 
 _DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h")}

@@ -1,13 +1,15 @@
-"""Open the model and the data of a command that predicts."""
+"""Opens what a command reads, and keeps it from being overwritten."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from kafedge.columns import Columns
 from kafedge.data import Fleet, read_fleet
+from kafedge.data.reading import input_files
 from kafedge.rul import RulModel
 
 
@@ -19,11 +21,32 @@ def model_and_fleet(
     all_failed: bool = False,
 ) -> tuple[RulModel, Fleet]:
     model = RulModel.load(model_path)
-    fleet = read_fleet(data, columns=columns, like=model.columns, truth=truth, split="test")
-    return model, as_failed(fleet) if all_failed else fleet
+    return model, fleet_to_predict(data, columns, model.columns, truth, all_failed)
+
+
+def fleet_to_predict(
+    data: Sequence[str], columns: Columns, like: Columns, truth: Path | None, all_failed: bool
+) -> Fleet:
+    fleet = read_fleet(data, columns=columns, like=like, truth=truth, split="test")
+    return as_failed(fleet) if all_failed else fleet
 
 
 def as_failed(fleet: Fleet) -> Fleet:
     if fleet.truth is not None or fleet.failed is not None:
         raise ValueError(f"{fleet.source} says how its units fared; leave out --all-failed")
     return replace(fleet, failed=np.ones(fleet.n_units, bool))
+
+
+def protect_inputs(output: Path | None, *inputs: str | PathLike[str] | None) -> None:
+    """Refuse, before any work is done, an output that is an input or that cannot be written."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder; give the name of a file to write")
+    if not output.parent.is_dir():
+        raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
+    if not output.exists():
+        return
+    for file in (file for source in inputs if source for file in input_files(source)):
+        if file.exists() and file.samefile(output):
+            raise ValueError(f"{output} is also an input, and would be overwritten")

@@ -1,19 +1,14 @@
-"""The options that describe a model, and the account of what training chose."""
-
-from __future__ import annotations
+"""The options that describe a model."""
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from kafedge.cli.options import all_failed_option, names, size
-from kafedge.cli.output import note
-
-if TYPE_CHECKING:
-    from kafedge.data import Fleet
-    from kafedge.rul import RulModel
+from kafedge.rul import RulModel
+from kafedge.rul.settings import CHOICES
 
 _Command = Callable[..., Any]
 
@@ -48,21 +43,21 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     ),
     "features": (
         "--features",
-        {"type": click.Choice(["history", "raw"])},
+        {"type": click.Choice(CHOICES["features"])},
         "Track each unit (the default), or use one reading alone.",
     ),
-    "scaling": ("--scaling", {"type": click.Choice(["zscore", "minmax"])}, "For raw features."),
+    "scaling": ("--scaling", {"type": click.Choice(CHOICES["scaling"])}, "For raw features."),
     "order": (
         "--order",
-        {"type": click.Choice(["natural", "ascending", "descending", "shuffled"])},
+        {"type": click.Choice(CHOICES["order"])},
         "The order of the units in training: by id, by length, or none.",
     ),
     "cap": ("--cap", {"type": float}, "The horizon; by default scaled to the fleet."),
-    "dtype": ("--dtype", {"type": click.Choice(["float32", "float64"])}, "The filter's precision."),
+    "dtype": ("--dtype", {"type": click.Choice(CHOICES["dtype"])}, "The filter's precision."),
     "max_bytes": (
         "--max-bytes",
         {"type": size, "metavar": "BYTES"},
-        "The most the export may take (K is 1,024).",
+        "The most that model.bin may take (K is 1,024).",
     ),
     "seed": ("--seed", {"type": click.IntRange(0)}, "Of every random choice; 0 by default."),
     "keep": (
@@ -78,8 +73,6 @@ def model_options(command: _Command) -> _Command:
 
     @wraps(command)
     def with_model(all_failed: bool, **options: Any) -> Any:
-        from kafedge.rul import RulModel
-
         given = {name: value for name in _OPTIONS if (value := options.pop(name)) is not None}
         return command(model=RulModel(all_failed=all_failed, **given), **options)
 
@@ -87,36 +80,3 @@ def model_options(command: _Command) -> _Command:
     for name, (flag, settings, text) in reversed(_OPTIONS.items()):
         decorated = click.option(flag, name, help=text, **settings)(decorated)
     return decorated
-
-
-def describe_data(fleet: Fleet) -> None:
-    """Say how the table was understood, and where life comes from."""
-    from kafedge.rul.training import takes_all_as_failed
-
-    for line in fleet.notes:
-        note(line)
-    if takes_all_as_failed(fleet):
-        note("No target or failed column: every unit is taken as failed at its last reading.")
-    elif fleet.columns.target:
-        note(f"Life comes from column {fleet.columns.target!r}.")
-
-
-def describe_model(model: RulModel) -> dict[str, Any]:
-    """The model's summary, after a warning for whatever in it needs one."""
-    summary = model.summary()
-    for name in summary["suspect"]:
-        note(
-            f"Warning: column {name!r} follows the remaining life very closely. "
-            "If it was computed from it, leave it out with --ignore-columns."
-        )
-    if summary["doubtful_failures"] > max(0.1 * summary["units"], 2):
-        note(
-            f"Warning: {summary['doubtful_failures']} units do not look failed at their last "
-            "reading. If they are still running, say so with --failed-column."
-        )
-    if summary["examples"] == model.filter.capacity:
-        note(
-            f"{model.filter.name} keeps every sample, so it learned an evenly spread subset of "
-            f"{summary['examples']}. --set budget=N gives it room for more."
-        )
-    return summary

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from kafedge import _native
 from kafedge.columns import ORIGINS, SECONDS, Columns
 
 _Command = Callable[..., Any]
@@ -31,8 +32,6 @@ def output_option(
 
 def _set_threads(_: click.Context, __: click.Parameter, count: int | None) -> None:
     if count is not None:
-        from kafedge import _native
-
         _native.set_threads(count)
 
 

@@ -1,10 +1,8 @@
-"""Results go to stdout, remarks to stderr, and files never over an input."""
+"""Results go to stdout, and remarks to stderr."""
 
 import json
 import shutil
 from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import click
@@ -60,21 +58,3 @@ def _readable(value: Any) -> str:
             return "none"
     text = str(value)
     return text if text.isprintable() else repr(text)
-
-
-def protect_inputs(output: Path | None, *inputs: str | PathLike[str] | None) -> None:
-    """Refuse, before any work is done, an output that is an input or that cannot be written."""
-    if output is None:
-        return
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder; give the name of a file to write")
-    if not output.parent.is_dir():
-        raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
-    if not output.exists():
-        return
-
-    from kafedge.data.reading import input_files
-
-    for file in (file for source in inputs if source for file in input_files(source)):
-        if file.exists() and file.samefile(output):
-            raise ValueError(f"{output} is also an input, and would be overwritten")

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from kafedge.cli import options
-from kafedge.cli.inputs import as_failed
+from kafedge.cli.inputs import fleet_to_predict
 from kafedge.cli.output import show
 from kafedge.columns import Columns
-from kafedge.data import read_fleet
+from kafedge.data import Fleet
 from kafedge.edge.connection import BAUD, SIMULATORS
 from kafedge.edge.model_file import ModelFile
 from kafedge.edge.replayer import replay
@@ -47,10 +47,16 @@ def command(
     file = ModelFile.open(model_path)
     if file.inputs is None:
         raise ValueError(f"{model_path} is a plain filter: replay it with kafedge.edge.replay().")
-    fleet = read_fleet(data, columns=columns, like=file.inputs.columns, truth=truth, split="test")
-    fleet = as_failed(fleet) if all_failed else fleet
+    fleet = fleet_to_predict(data, columns, file.inputs.columns, truth, all_failed)
+    show_replay(file.data, fleet, {}, as_json, **device)
+
+
+def show_replay(
+    model_bin: bytes, fleet: Fleet, heading: dict[str, Any], as_json: bool, **device: Any
+) -> None:
+    """Print `heading` and the replay's figures, and then fail if any answer differed."""
     with progress(f"Replaying {fleet.n_rows:,} readings", 1) as advance:
-        figures = replay(file.data, fleet, advance=advance, **device).figures
-    show(figures, as_json)
+        figures = replay(model_bin, fleet, advance=advance, **device).figures
+    show(heading | figures, as_json)
     if figures["mismatches"]:
         raise ValueError(f"{figures['mismatches']:,} answers differ from the host's.")

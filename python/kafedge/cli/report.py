@@ -6,8 +6,8 @@ import click
 
 from kafedge import storage
 from kafedge.cli import options
-from kafedge.cli.inputs import model_and_fleet
-from kafedge.cli.output import note, protect_inputs
+from kafedge.cli.inputs import model_and_fleet, protect_inputs
+from kafedge.cli.output import note
 from kafedge.columns import Columns
 from kafedge.report import render
 

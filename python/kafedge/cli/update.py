@@ -1,14 +1,19 @@
+"""`kafedge update`."""
+
 from pathlib import Path
 
 import click
 
 from kafedge.cli import options
-from kafedge.cli.model_options import describe_data
-from kafedge.cli.output import note, protect_inputs, show
+from kafedge.cli.inputs import protect_inputs
+from kafedge.cli.output import note, show
+from kafedge.cli.training import describe_data
 from kafedge.columns import Columns
+from kafedge.data import read_fleet
+from kafedge.rul import RulModel
 
 
-@click.command("update")
+@click.command()
 @options.model_argument
 @options.data_argument
 @options.output_option(None, "The file to write; MODEL itself by default.")
@@ -27,9 +32,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Teach MODEL the newly failed units in DATA, without the old data."""
-    from kafedge.data import read_fleet
-    from kafedge.rul import RulModel
-
     output = output or model_path
     protect_inputs(output, *data, truth)
     model = RulModel.load(model_path)

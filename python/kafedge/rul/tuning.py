@@ -14,6 +14,7 @@ from kafedge.rul.model import RulModel
 from kafedge.rul.training import FOLDS
 from kafedge.rul.validation import Folds
 
+TRIALS = 12
 MOST_TRIALS = 10_000
 _FACTORS = {
     "bandwidth": 2.5,
@@ -51,7 +52,7 @@ def tune(
     model: RulModel | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     *,
-    trials: int = 12,
+    trials: int = TRIALS,
     folds: int = FOLDS,
     n_jobs: int | None = None,
     advance: Callable[[float], None] = lambda _: None,
