@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from kafedge import _native, storage
-
-Doubles = NDArray[np.float64]
+from kafedge.arrays import Doubles
 
 
 @dataclass(frozen=True)

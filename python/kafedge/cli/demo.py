@@ -9,8 +9,7 @@ from kafedge.cli import options
 from kafedge.cli.inputs import as_failed
 from kafedge.cli.output import note
 from kafedge.cli.replay import show_replay
-from kafedge.columns import Columns
-from kafedge.data import Fleet, cmapss, read_fleet, simulate_fleet, simulate_test_fleet
+from kafedge.data import Columns, Fleet, cmapss, read_fleet, simulate_fleet, simulate_test_fleet
 from kafedge.edge import export
 from kafedge.progress import progress
 from kafedge.rul import RulModel

@@ -8,7 +8,7 @@ from kafedge import metrics
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet
 from kafedge.cli.output import show
-from kafedge.columns import Columns
+from kafedge.data import Columns
 
 
 @click.command()

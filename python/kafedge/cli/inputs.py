@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kafedge.columns import Columns
-from kafedge.data import Fleet, read_fleet
+from kafedge.data import Columns, Fleet, read_fleet
 from kafedge.data.reading import input_files
 from kafedge.rul import RulModel
 

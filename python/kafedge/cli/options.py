@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from kafedge import _native
-from kafedge.columns import ORIGINS, SECONDS, Columns
+from kafedge.data.columns import ORIGINS, SECONDS, Columns
 
 _Command = Callable[..., Any]
 _FILE = click.Path(path_type=Path, readable=False)

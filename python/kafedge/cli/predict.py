@@ -10,7 +10,7 @@ import polars as pl
 from kafedge import storage
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet, protect_inputs
-from kafedge.columns import Columns
+from kafedge.data import Columns
 
 _ROWS_AT_ONCE = 200_000
 

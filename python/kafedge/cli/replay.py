@@ -8,8 +8,7 @@ import click
 from kafedge.cli import options
 from kafedge.cli.inputs import fleet_to_predict
 from kafedge.cli.output import show
-from kafedge.columns import Columns
-from kafedge.data import Fleet
+from kafedge.data import Columns, Fleet
 from kafedge.edge.connection import BAUD, SIMULATORS
 from kafedge.edge.model_file import ModelFile
 from kafedge.edge.replayer import replay

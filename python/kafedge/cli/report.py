@@ -8,7 +8,7 @@ from kafedge import storage
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet, protect_inputs
 from kafedge.cli.output import note
-from kafedge.columns import Columns
+from kafedge.data import Columns
 from kafedge.report import render
 
 

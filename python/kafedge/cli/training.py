@@ -9,8 +9,7 @@ from kafedge.cli import options
 from kafedge.cli.inputs import protect_inputs
 from kafedge.cli.model_options import model_options
 from kafedge.cli.output import note, show
-from kafedge.columns import Columns
-from kafedge.data import Fleet, read_fleet
+from kafedge.data import Columns, Fleet, read_fleet
 from kafedge.rul import RulModel
 from kafedge.rul.training import takes_all_as_failed
 

@@ -8,8 +8,7 @@ from kafedge.cli import options
 from kafedge.cli.inputs import protect_inputs
 from kafedge.cli.output import note, show
 from kafedge.cli.training import describe_data
-from kafedge.columns import Columns
-from kafedge.data import read_fleet
+from kafedge.data import Columns, read_fleet
 from kafedge.rul import RulModel
 
 

@@ -1,6 +1,6 @@
 """Tables in, a validated fleet out."""
 
-from kafedge.columns import Columns
+from kafedge.data.columns import Columns
 from kafedge.data.fleet import Fleet
 from kafedge.data.reading import read_fleet
 from kafedge.data.simulation import simulate_fleet, simulate_test_fleet

@@ -4,17 +4,14 @@ import re
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from kafedge.columns import SECONDS, Columns
+from kafedge.arrays import Doubles, Indexes
+from kafedge.data.columns import SECONDS, Columns
 from kafedge.data.names import plain
 from kafedge.data.target import is_near_one, pace
 
-_Floats = NDArray[np.float64]
-_Starts = NDArray[np.int64]
 
-
-def ages(time: pl.Series, starts: _Starts, new_at: pl.Series | None, columns: Columns) -> _Floats:
+def ages(time: pl.Series, starts: Indexes, new_at: pl.Series | None, columns: Columns) -> Doubles:
     """Each reading's age, by the `origin` and `time_unit` of `columns`."""
     ticks = _ticks(time)
     if new_at is not None:
@@ -24,7 +21,7 @@ def ages(time: pl.Series, starts: _Starts, new_at: pl.Series | None, columns: Co
     return ticks / (1e6 * SECONDS[columns.time_unit] if columns.time_unit else 1.0)
 
 
-def choose_origin(time: pl.Series, starts: _Starts, name: str) -> str:
+def choose_origin(time: pl.Series, starts: Indexes, name: str) -> str:
     """Whether the time column is the unit's own age ("zero") or a clock that units share."""
     if time.dtype.is_temporal():
         return "first-reading"
@@ -42,7 +39,7 @@ def choose_origin(time: pl.Series, starts: _Starts, name: str) -> str:
     return "first-reading" if far_from_zero or staggered else "zero"
 
 
-def choose_time_unit(time: pl.Series, starts: _Starts, target: _Floats | None) -> str:
+def choose_time_unit(time: pl.Series, starts: Indexes, target: Doubles | None) -> str:
     """The unit that the target counts down in, or else the one that suits the readings' pace."""
     within_unit = np.ones(len(time) - 1, bool)
     within_unit[starts[1:-1] - 1] = False
@@ -57,7 +54,7 @@ def choose_time_unit(time: pl.Series, starts: _Starts, target: _Floats | None) -
     return next((u for u in ("days", "hours", "minutes") if step > 0.75 * SECONDS[u]), "seconds")
 
 
-def _ticks(time: pl.Series) -> NDArray[np.float64]:
+def _ticks(time: pl.Series) -> Doubles:
     """Numbers as they are, and timestamps in microseconds, which float64 holds exactly."""
     if time.dtype.is_temporal():
         time = time.cast(pl.Datetime("us")).to_physical()

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kafedge.columns import Columns
 from kafedge.data.age import ages, choose_origin, choose_time_unit
+from kafedge.data.columns import Columns
 from kafedge.data.fleet import Fleet
 from kafedge.data.gathering import Rows
 from kafedge.data.names import counted_from_one

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from kafedge.columns import Columns
 from kafedge.data.age import ages
+from kafedge.data.columns import Columns
 from kafedge.data.names import match
 from kafedge.data.table import listed, quoted
 

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kafedge.columns import Columns
 from kafedge.data import names
+from kafedge.data.columns import Columns
 from kafedge.data.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text, is_word
 from kafedge.data.roles import find_roles, holds_dates, time_of_day_column
 from kafedge.data.table import ROW, Table, place, quoted

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import polars as pl
 
-from kafedge.columns import Columns
 from kafedge.data import cmapss
 from kafedge.data.assembly import Assembly
+from kafedge.data.columns import Columns
 from kafedge.data.fleet import Fleet
 from kafedge.data.gathering import Rows
 from kafedge.data.sources import file_tables, frame_table, is_frame, table_files

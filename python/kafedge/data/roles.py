@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from kafedge.columns import Columns
 from kafedge.data import names
+from kafedge.data.columns import Columns
 from kafedge.data.numbers import NUMBER_LIKE, as_text
 from kafedge.data.table import Table, listed, quoted
 from kafedge.data.timestamps import CLOCK_LIKE, DATE_LIKE

@@ -1,15 +1,13 @@
 """What a column of remaining life says beyond its cells."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-_Floats = NDArray[np.float64]
-_Starts = NDArray[np.int64]
+from kafedge.arrays import Doubles, Indexes
 
 _TOLERANCE = 1.25
 
 
-def pace(target: _Floats, time: _Floats, starts: _Starts) -> float | None:
+def pace(target: Doubles, time: Doubles, starts: Indexes) -> float | None:
     """How much the target falls in one unit of `time`, if it counts down at all.
 
     Measured from one fall to the next, so that neither a cap nor rounding distorts it.
@@ -27,7 +25,7 @@ def is_near_one(ratio: float) -> bool:
     return 1 / _TOLERANCE < ratio < _TOLERANCE
 
 
-def completed(target: _Floats, age: _Floats, starts: _Starts) -> _Floats:
+def completed(target: Doubles, age: Doubles, starts: Indexes) -> Doubles:
     """The target with each gap counted back from its unit's next value."""
     known = np.flatnonzero(~np.isnan(target))
     if not 0 < len(known) < len(target):

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from kafedge import _native, runtime, storage
+from kafedge.arrays import Doubles
 from kafedge.edge.c_header import c_header
 from kafedge.edge.rounding import Gauge, rounded
 from kafedge.rul import RulModel
-from kafedge.runtime import Doubles, Frontend, Grid, KernelSum
+from kafedge.runtime import Frontend, Grid, KernelSum
 
 PRECISIONS = ("int8", "int16", "f32")
 RECORD_ROWS = 64

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self, SupportsBytes
 
 from kafedge import _native, runtime, storage
-from kafedge.columns import Columns
+from kafedge.data import Columns
 
 ModelSource = storage.PathLike | SupportsBytes
 

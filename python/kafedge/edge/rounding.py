@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kafedge import _native
-from kafedge.runtime import Doubles, Frontend, Grid, KernelSum, build_sum
+from kafedge.arrays import Doubles, spread
+from kafedge.runtime import Frontend, Grid, KernelSum, build_sum
 
 # The projection is cubic in the weights that it moves, so in a larger filter it moves only some.
 _MOST_FREE_WEIGHTS = 1024
@@ -67,7 +68,8 @@ def rounded(gauge: Gauge, precision: str) -> KernelSum:
 
     if error(moved) <= _NEGLIGIBLE * np.linalg.norm(held_out):
         return moved
-    x = np.concatenate([gauge.probes[::2], exact.centers[_spread(len(exact.centers))]])
+    anchors = spread(len(exact.centers), _MOST_FREE_WEIGHTS)
+    x = np.concatenate([gauge.probes[::2], exact.centers[anchors]])
     candidates = [moved, *_projections(moved, x, gauge.outputs(x))]
     errors = [error(candidate) for candidate in candidates]
     # The gentlest that is nearly the best is the safest on inputs unlike the probes.
@@ -77,7 +79,7 @@ def rounded(gauge: Gauge, precision: str) -> KernelSum:
 def _projections(moved: KernelSum, x: Doubles, targets: Doubles) -> Iterator[KernelSum]:
     """Ridge fits of `targets`, in order of how far they may move the weights."""
     old = moved.weights.ravel()
-    free = _spread(old.size)
+    free = spread(old.size, _MOST_FREE_WEIGHTS)
     blocks = [
         (kernels[:, free], kernels @ old)
         for start in range(0, len(x), _BLOCK_ROWS)
@@ -101,7 +103,3 @@ def _kernels(kernel_sum: KernelSum, x: Doubles) -> Doubles:
     squares = np.square(x).sum(axis=1)[:, None] + np.square(centers).sum(axis=1) - 2 * x @ centers.T
     kernels: Doubles = np.exp(squares[..., None] / (-2 * np.square(kernel_sum.bandwidths)))
     return kernels.reshape(len(x), -1)
-
-
-def _spread(count: int) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
-    return np.linspace(0, count - 1, min(count, _MOST_FREE_WEIGHTS)).round().astype(np.int64)

@@ -11,15 +11,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kafedge import _native
-from kafedge.filters.inputs import (
-    Floats,
-    as_floats,
-    dtype_name,
-    in_order,
-    input_names,
-    is_plain,
-    ordinary,
-)
+from kafedge.arrays import Floats
+from kafedge.filters.inputs import as_floats, dtype_name, in_order, input_names, is_plain, ordinary
 
 _ENOUGH_PROBES = 100
 _PROBES_A_BATCH = 512

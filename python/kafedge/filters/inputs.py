@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+from kafedge.arrays import Floats
 
 _DTYPES = {name: np.dtype(name) for name in ("float64", "float32")}
 

@@ -4,8 +4,8 @@ from typing import Literal, overload
 
 from numpy.typing import ArrayLike
 
+from kafedge.arrays import Floats
 from kafedge.filters.base import KernelFilter, with_parameters
-from kafedge.filters.inputs import Floats
 
 
 @with_parameters

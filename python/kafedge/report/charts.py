@@ -4,20 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 from markupsafe import Markup
-from numpy.typing import NDArray
 
 from kafedge import metrics
+from kafedge.arrays import Doubles, spread
 from kafedge.report.plot import Plot
 
-_Floats = NDArray[np.float64]
 _CURVE_POINTS = 80
 _DOTS = 1500
 _BAND_STYLES = ("early", "on-time", "late")
 
 
-def life_curve(age: _Floats, answers: _Floats, true: _Floats, cap: float, age_label: str) -> Markup:
+def life_curve(age: Doubles, answers: Doubles, true: Doubles, cap: float, age_label: str) -> Markup:
     """One unit's predictions, with their intervals. `answers` has rul, lower and upper."""
-    rows = _spread(len(age), _CURVE_POINTS)
+    rows = spread(len(age), _CURVE_POINTS)
     age, (rul, lower, upper), true = age[rows], answers[rows].T, true[rows]
     plot = Plot((age[0], age[-1]), (0, cap), age_label, "remaining life", width=280, height=170)
     plot.band(age, lower, upper, "interval")
@@ -29,7 +28,7 @@ def life_curve(age: _Floats, answers: _Floats, true: _Floats, cap: float, age_la
 
 
 def predicted_against_true(
-    rul: _Floats, true: _Floats, units: Sequence[object], cap: float
+    rul: Doubles, true: Doubles, units: Sequence[object], cap: float
 ) -> Markup:
     scale = metrics.band_scale(cap)
     early, late = metrics.EARLY * scale, metrics.LATE * scale
@@ -38,13 +37,13 @@ def predicted_against_true(
     plot.band(corners, corners - early, corners + late, "on-time zone")
     plot.line([0, cap], [0, cap], "true")
     bands = metrics.bands(rul, true, scale)
-    for row in _spread(len(rul), _DOTS):
+    for row in spread(len(rul), _DOTS):
         title = f"unit {units[row]}: predicted {rul[row]:.4g}, true {true[row]:.4g}"
         plot.dot(true[row], rul[row], _BAND_STYLES[bands[row]], title)
     return plot.svg()
 
 
-def error_histogram(rul: _Floats, true: _Floats, cap: float) -> Markup:
+def error_histogram(rul: Doubles, true: Doubles, cap: float) -> Markup:
     """Errors in bins that end where the bands do. The outermost bins take all that lies beyond."""
     scale = metrics.band_scale(cap)
     early, late = -metrics.EARLY * scale, metrics.LATE * scale
@@ -59,8 +58,3 @@ def error_histogram(rul: _Floats, true: _Floats, cap: float) -> Markup:
     for band, left, right, count in zip(bands, edges[:-1], edges[1:], counts, strict=True):
         plot.band([left, right], [0, 0], [count, count], f"{_BAND_STYLES[band]} bar")
     return plot.svg()
-
-
-def _spread(count: int, most: int) -> NDArray[np.int64]:
-    """At most `most` evenly spread indexes, with the first and the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)

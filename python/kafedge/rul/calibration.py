@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from kafedge.rul.arrays import Floats
+from kafedge.arrays import Floats
 from kafedge.rul.status import JOINED_LATE, SHORT_HISTORY
 
 if TYPE_CHECKING:

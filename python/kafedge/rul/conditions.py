@@ -5,8 +5,9 @@ A condition does not change with wear, and moves other columns.
 
 import numpy as np
 
-from kafedge.rul import arrays, regimes
-from kafedge.rul.arrays import Floats
+from kafedge import arrays
+from kafedge.arrays import Floats
+from kafedge.rul import regimes
 from kafedge.rul.histories import Histories
 from kafedge.rul.scaling import fit_scaling
 from kafedge.rul.wear import wears

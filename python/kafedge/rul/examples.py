@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from kafedge.rul import arrays
-from kafedge.rul.arrays import Flags, Floats, Indexes, Mask, Singles
+from kafedge import arrays
+from kafedge.arrays import Flags, Floats, Indexes, Mask, Singles
 from kafedge.rul.histories import Histories
 from kafedge.rul.life import CLOCK, MEANS, observe
 from kafedge.rul.status import JOINED_LATE

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-from kafedge.rul.arrays import Floats
+from kafedge.arrays import Floats
 from kafedge.rul.histories import Histories
 
 _CHANGES = 8

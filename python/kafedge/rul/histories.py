@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from kafedge.arrays import LARGEST, Floats, Indexes, Mask, Singles, singles, spread
 from kafedge.data import Fleet
-from kafedge.rul.arrays import LARGEST, Floats, Indexes, Mask, Singles, singles, spread
 
 
 @dataclass(frozen=True)

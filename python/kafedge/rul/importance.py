@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kafedge.rul import arrays
-from kafedge.rul.arrays import Floats
+from kafedge import arrays
+from kafedge.arrays import Floats
 from kafedge.rul.examples import Examples
 from kafedge.rul.learner import Learner
 from kafedge.rul.life import CLOCK, MEANS, Life

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from kafedge.arrays import Floats
 from kafedge.rul import pilot
-from kafedge.rul.arrays import Floats
 from kafedge.rul.examples import Examples
 from kafedge.rul.life import CLOCK, MEANS
 from kafedge.rul.pilot import Pilot

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kafedge.rul.arrays import Floats
+from kafedge.arrays import Floats
 from kafedge.rul.examples import from_mid_life
 from kafedge.rul.histories import Histories
 from kafedge.rul.life import observe

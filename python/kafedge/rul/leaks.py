@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kafedge.rul import arrays
-from kafedge.rul.arrays import Floats, Mask
+from kafedge import arrays
+from kafedge.arrays import Floats, Mask
 from kafedge.rul.histories import Histories
 
 _EXACT = 2e-5

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kafedge import _native
-from kafedge.rul.arrays import Floats, Indexes, Singles, runs
+from kafedge.arrays import Floats, Indexes, Singles, runs
 from kafedge.rul.settings import Settings
 from kafedge.runtime import Grid
 

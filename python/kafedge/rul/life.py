@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from kafedge import _native
-from kafedge.rul.arrays import Flags, Floats, Singles, singles
+from kafedge.arrays import Flags, Floats, Singles, singles
 from kafedge.rul.histories import Histories
 from kafedge.rul.scaling import Scaling
 from kafedge.rul.timescale import Timescale

@@ -10,10 +10,9 @@ import polars as pl
 from numpy.typing import DTypeLike
 
 from kafedge import _native, storage
-from kafedge.columns import Columns
-from kafedge.data import Fleet, read_fleet
+from kafedge.arrays import Floats
+from kafedge.data import Columns, Fleet, read_fleet
 from kafedge.rul import prediction
-from kafedge.rul.arrays import Floats
 from kafedge.rul.settings import DEFAULT_FILTER, Settings
 from kafedge.rul.trained import Trained
 from kafedge.runtime import Frontend, Grid, build

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kafedge import _native
-from kafedge.rul.arrays import Floats
+from kafedge.arrays import Floats
 
 BANDWIDTH = 0.9
 """As a share of the root of the inputs' total variance."""

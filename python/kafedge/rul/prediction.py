@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from kafedge import _native
+from kafedge.arrays import Flags, Indexes, Singles, singles
 from kafedge.data import Fleet
-from kafedge.rul.arrays import Flags, Indexes, Singles, singles
 from kafedge.rul.learner import outputs
 from kafedge.rul.status import status_text
 from kafedge.rul.trained import Trained

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kafedge.arrays import Floats
 from kafedge.rul import pilot
-from kafedge.rul.arrays import Floats
 from kafedge.rul.examples import Examples
 from kafedge.rul.life import CLOCK, MEANS
 from kafedge.rul.pilot import Pilot

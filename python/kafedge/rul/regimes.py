@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from kafedge.rul import arrays
-from kafedge.rul.arrays import Floats, Indexes
+from kafedge import arrays
+from kafedge.arrays import Floats, Indexes
 
 _MOST_REGIMES = 24
 _LEAST_ROWS = 30

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from kafedge.rul import arrays, regimes
-from kafedge.rul.arrays import Floats
+from kafedge import arrays
+from kafedge.arrays import Floats
+from kafedge.rul import regimes
 from kafedge.rul.histories import Histories
 from kafedge.rul.regimes import Regimes
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kafedge.rul import arrays
-from kafedge.rul.arrays import Floats
+from kafedge import arrays
+from kafedge.arrays import Floats
 from kafedge.rul.conditions import find_conditions
 from kafedge.rul.histories import Histories
 from kafedge.rul.leaks import find_leaks

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kafedge import _native
-from kafedge.rul.arrays import Flags
+from kafedge.arrays import Flags
 
 SHORT_HISTORY = 1 << _native.STATUS_NAMES.index("short_history")
 JOINED_LATE = 1 << _native.STATUS_NAMES.index("joined_late")

@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from kafedge import _native
-from kafedge.rul import arrays
-from kafedge.rul.arrays import Floats
+from kafedge import _native, arrays
+from kafedge.arrays import Floats
 from kafedge.rul.examples import Examples
 from kafedge.rul.learner import Learner
 from kafedge.rul.pilot import CANDIDATES, choose_centers

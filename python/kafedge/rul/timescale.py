@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kafedge.columns import Columns
+from kafedge.data import Columns
 from kafedge.rul.histories import Histories
 
 _CAP_SHARE = 0.58

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kafedge import _native
-from kafedge.columns import Columns
-from kafedge.rul.arrays import Floats
+from kafedge.arrays import Floats
+from kafedge.data import Columns
 from kafedge.rul.calibration import Calibration
 from kafedge.rul.learner import Learner
 from kafedge.rul.settings import Settings

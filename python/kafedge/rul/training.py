@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from kafedge import arrays
+from kafedge.arrays import Floats, Indexes, Mask
 from kafedge.data import Fleet
 from kafedge.data.names import match
-from kafedge.rul import arrays, labels
-from kafedge.rul.arrays import Floats, Indexes, Mask
+from kafedge.rul import labels
 from kafedge.rul.calibration import Calibration
 from kafedge.rul.examples import Examples, augmented, observed
 from kafedge.rul.fingerprints import fingerprints

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from kafedge.arrays import Indexes
 from kafedge.data import Fleet
-from kafedge.rul.arrays import Indexes
 from kafedge.rul.histories import Histories
 from kafedge.rul.model import RulModel
 from kafedge.rul.timescale import Timescale

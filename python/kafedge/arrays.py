@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
+Doubles = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Indexes = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -69,7 +70,7 @@ def within_units(values: Floats, starts: Indexes) -> Floats:
 
 
 def spread(count: int, most: int) -> Indexes:
-    """Up to `most` evenly spaced indexes below `count`."""
+    """Up to `most` evenly spaced indexes below `count`, with the first and the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
