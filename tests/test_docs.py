@@ -22,7 +22,7 @@ def page_name(page):
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=page_name)
 def test_examples_run(page, cmapss, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "KAFEDGE_SOURCE": str(ROOT), "PATH": path}
+    environment = {**os.environ, "PATH": path}
     for language, blocks in groupby(BLOCK.findall(page.read_text()), key=lambda block: block[0]):
         code = "\n".join(text for _, text in blocks)
         done = subprocess.run(

@@ -60,8 +60,8 @@ def load(path: PathLike) -> Any:
         try:
             # Imported here since both build on this module, and filters bring in scikit-learn.
             if kind == "model":
-                return import_module("kafedge.rul").RulModel.from_sections(sections)
-            return import_module("kafedge.filters").restore(sections)
+                return import_module("kafedge.rul").RulModel._from_sections(sections)
+            return import_module("kafedge.filters.saving").restore(sections)
         except (LookupError, TypeError, AttributeError) as error:
             raise ValueError(f"its contents are not valid ({error!r})") from error
 

@@ -65,7 +65,7 @@ def test_the_example_gives_the_hosts_answers(model, rows, tmp_path, core):
 @needs("cc")
 def test_column_names_stay_text(model, tmp_path):
     names = ['*/ "; #error', "back\\", "two\nlines", "??/", "温度 %s", "a\x017"]
-    frontend = replace(model.frontend, metadata={"inputs": names})
+    frontend = replace(model._trained.frontend, metadata={"inputs": names})
     (tmp_path / "m.h").write_text(c_header(runtime.build(model.filter, frontend), "m"))
     (tmp_path / "main.c").write_text(
         '#include <stdio.h>\n#include "m.h"\n'

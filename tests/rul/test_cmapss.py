@@ -46,6 +46,11 @@ def test_gaps_and_spikes(engines, judge, name):
     assert judge(model, faults.dirty(test, 0.05, 0.001))[0] <= judge(model, test)[0] + 0.5
 
 
+def test_a_name_is_the_test_file_to_predict(engines):
+    model, test = engines("FD001")
+    assert model.predict("FD001").equals(model.predict(test))
+
+
 def test_other_rates_of_reading(engines, judge):
     model, test = engines("FD001")
     assert judge(model, faults.every_nth(test, 3))[0] <= 12

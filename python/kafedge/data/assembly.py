@@ -39,9 +39,8 @@ class Assembly:
         earlier = np.diff(self.time.to_physical().to_numpy()) < 0
         if ((steps < 0) | ((steps == 0) & earlier)).any():
             keys = pl.DataFrame({"rank": rank, "time": self.time})
-            self.order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))[
-                :, 0
-            ].to_numpy()
+            order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))
+            self.order = order.to_series().to_numpy()
             self.time = self.time.gather(self.order)
             for column in self.values.values():
                 column[:] = column[self.order]

@@ -147,10 +147,8 @@ class Fleet:
                 f"the model counts age from column {quoted(columns.start)}: "
                 f"read {self.source} with like=model.columns"
             )
-        if (columns.origin, columns.time_unit) == (
-            ours.origin,
-            ours.time_unit,
-        ) or not columns.origin:
+        alike = (columns.origin, columns.time_unit) == (ours.origin, ours.time_unit)
+        if alike or not columns.origin:
             return self
         if (columns.time_unit is None) != (ours.time_unit is None):
             held, learned = ("timestamps", "numbers")[:: 1 if ours.time_unit else -1]

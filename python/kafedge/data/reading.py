@@ -15,6 +15,8 @@ from kafedge.data.gathering import Rows
 from kafedge.data.sources import file_tables, frame_table, is_frame, table_files
 from kafedge.data.table import Table
 
+Split = Literal["train", "test"]
+
 
 def read_fleet(
     source: Any,
@@ -22,7 +24,7 @@ def read_fleet(
     columns: Columns | None = None,
     like: Columns | None = None,
     truth: Any = None,
-    split: Literal["train", "test"] = "train",
+    split: Split = "train",
 ) -> Fleet:
     """Read a table of unit, time and sensors.
 
@@ -53,6 +55,13 @@ def read_fleet(
     name = tables[0].name + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
     truth_table = None if truth is None else _truth_table(truth)
     return Assembly(Rows(tables, columns or Columns(), like)).fleet(name, like, truth_table)
+
+
+def as_fleet(data: Any, like: Columns | None, split: Split) -> Fleet:
+    """A fleet, or whatever `read_fleet` takes, with its age counted as `like` counts it."""
+    if isinstance(data, Fleet):
+        return data.timed_like(like) if like else data
+    return read_fleet(data, like=like, split=split)
 
 
 def input_files(source: str | PathLike[str]) -> list[Path]:

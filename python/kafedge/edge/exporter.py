@@ -108,8 +108,9 @@ class _Source:
     @staticmethod
     def of(model: Any) -> "_Source":
         if isinstance(model, RulModel):
-            gauge = Gauge(model.filter, _enough_probes(model.filter, model.probes))
-            return _Source(gauge, model.frontend, model.grid, model.output_scale, model.cap)
+            trained, learner = model._trained, model._trained.learner
+            gauge = Gauge(learner.filter, _enough_probes(learner.filter, trained.probes))
+            return _Source(gauge, trained.frontend, learner.grid, learner.gain, learner.cap)
         if not hasattr(model, "native_"):
             raise ValueError(f"Only a fitted model or filter can be exported, not {model!r}")
         gauge = Gauge(model.native_, _enough_probes(model.native_, model.probes_))

@@ -10,13 +10,13 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from kafedge import metrics
-from kafedge.data import Fleet, read_fleet
+from kafedge.data.reading import as_fleet
 from kafedge.edge import scripts
 from kafedge.edge.connection import BAUD, connect
 from kafedge.edge.device import Device
 from kafedge.edge.model_file import ModelFile, ModelSource
 from kafedge.edge.scripts import Script, Words
-from kafedge.rul import status_text
+from kafedge.rul.prediction import answer_table
 
 # Unicorn is slow while its clock runs, so it clocks a spread of rows: fewer, the longer each takes.
 _LEAST_CLOCKED, _MOST_CLOCKED = 8, 100
@@ -69,17 +69,14 @@ def replay(
     if y is not None:
         raise ValueError("y is for plain filters. A fleet's lives come from read_fleet(truth=...).")
 
-    if not isinstance(data, Fleet):
-        data = read_fleet(data, like=file.inputs.columns, split="test")
-    fleet = data.timed_like(file.inputs.columns)
+    fleet = as_fleet(data, file.inputs.columns, "test")
     figures, answers = run(scripts.for_fleet(file.host, fleet, file.inputs.names))
     (rul, lower, upper), status = answers[:3].view(np.float32), answers[3]
     scores = {"units": fleet.n_units}
     if metrics.true_life(fleet) is not None:
         scores = metrics.evaluate(fleet, rul, lower, upper, file.inputs.cap)
-    table = {"unit": fleet.units.gather(fleet.unit_index), "time": fleet.time}
-    table |= {"rul": rul, "lower": lower, "upper": upper, "status": status_text(status)}
-    return Replay(scores | figures, pl.DataFrame(table))
+    table = answer_table(fleet, (rul, lower, upper, status), all_readings=True)
+    return Replay(scores | figures, table)
 
 
 def _run(device: Device, script: Script, advance: Callable[[float], None]) -> tuple[Words, Words]:

@@ -17,7 +17,6 @@ from kafedge.filters.least_squares import (
 )
 from kafedge.filters.linear import LMS, NLMS, RLS
 from kafedge.filters.registry import FILTERS
-from kafedge.filters.saving import restore
 
 __all__ = [
     "ALDKRLS",
@@ -43,5 +42,4 @@ __all__ = [
     "SWKRLS",
     "AdaptiveFilter",
     "NystromKRLS",
-    "restore",
 ]

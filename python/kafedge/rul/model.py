@@ -10,16 +10,18 @@ import polars as pl
 from numpy.typing import DTypeLike
 
 from kafedge import _native, storage
-from kafedge.arrays import Floats
-from kafedge.data import Columns, Fleet, read_fleet
+from kafedge.data import Columns, Fleet
+from kafedge.data.reading import as_fleet
 from kafedge.rul import prediction
 from kafedge.rul.settings import DEFAULT_FILTER, Settings
 from kafedge.rul.trained import Trained
-from kafedge.runtime import Frontend, Grid, build
 
 
 class RulModel:
     """Predicts each unit's remaining life, with a 90% interval and a status.
+
+    Its methods take a `Fleet`, or whatever `read_fleet` does. A name such as FD001 is the test file
+    to `predict`, and otherwise the training file.
 
     Args:
         filter: The name of any of the filters, such as `ans-qkrls`.
@@ -68,7 +70,7 @@ class RulModel:
 
     def fit(
         self,
-        fleet: Fleet,
+        fleet: Any,
         *,
         calibrate: bool = True,
         advance: Callable[[float], None] = lambda _: None,
@@ -80,23 +82,24 @@ class RulModel:
         # Imported on use, so that predicting starts quickly.
         from kafedge.rul import training
 
-        fleet = _as_fleet(fleet, None)
+        fleet = as_fleet(fleet, None, "train")
         with _learning_from(fleet):
             self._state = training.train(fleet, self.settings, calibrate, advance)
         return self
 
-    def update(self, fleet: Fleet, *, all_failed: bool = False) -> dict[str, int]:
+    def update(self, fleet: Any, *, all_failed: bool = False) -> dict[str, int]:
         """Learn the failed units that it has not seen. Returns the count of each kind of unit."""
         from kafedge.rul import updating
 
-        fleet = _as_fleet(fleet, self.columns)
+        fleet = as_fleet(fleet, self.columns, "train")
         with _learning_from(fleet):
             self._state, counts = updating.update(self._trained, fleet, all_failed)
         return counts
 
-    def predict(self, fleet: Fleet, all_readings: bool = False) -> pl.DataFrame:
+    def predict(self, fleet: Any, *, all_readings: bool = False) -> pl.DataFrame:
         """`unit, time, rul, lower, upper, status` for each unit's last reading, or for all."""
-        return prediction.predict(self._trained, _as_fleet(fleet, self.columns), all_readings)
+        fleet = as_fleet(fleet, self.columns, "test")
+        return prediction.predict(self._trained, fleet, all_readings)
 
     def with_settings(self, **changes: Any) -> Self:
         """An untrained model like this one."""
@@ -114,7 +117,7 @@ class RulModel:
         return model
 
     @classmethod
-    def from_sections(cls, sections: Mapping[str, bytes]) -> Self:
+    def _from_sections(cls, sections: Mapping[str, bytes]) -> Self:
         trained = Trained.from_sections(sections)
         model = cls(**asdict(trained.learner.settings))
         model._state = trained
@@ -123,7 +126,7 @@ class RulModel:
     def __reduce__(self) -> tuple[Any, ...]:
         if self._state is None:
             return RulModel, (), {"settings": self.settings}
-        return RulModel.from_sections, (self._state.to_sections(),)
+        return RulModel._from_sections, (self._state.to_sections(),)
 
     def summary(self) -> dict[str, Any]:
         """What the model is and what training chose, as plain values."""
@@ -140,7 +143,7 @@ class RulModel:
             **({"lags": list(trained.timescale.lags)} if history else {}),
             **trained.figures,
             **asdict(trained.selection),
-            "device_bytes": len(build(filter_, self.frontend, self.grid)),
+            "device_bytes": len(trained.model_bin()),
         }
 
     def importance(self) -> dict[str, float]:
@@ -161,35 +164,10 @@ class RulModel:
         return self._trained.learner.filter
 
     @property
-    def frontend(self) -> Frontend:
-        """What a device needs besides the filter."""
-        return self._trained.frontend
-
-    @property
-    def grid(self) -> Grid | None:
-        """The grid that the centres were trained on, if any."""
-        return self._trained.learner.grid
-
-    @property
-    def probes(self) -> Floats:
-        """Typical inputs of the filter."""
-        return self._trained.probes
-
-    @property
-    def output_scale(self) -> float:
-        """Life for each unit of the filter's output."""
-        return self._trained.learner.gain
-
-    @property
     def _trained(self) -> Trained:
         if self._state is None:
             raise ValueError("the model is not trained yet: call fit first")
         return self._state
-
-
-def _as_fleet(data: Any, like: Columns | None) -> Fleet:
-    """A fleet as it is, or else whatever `read_fleet` takes."""
-    return data if isinstance(data, Fleet) else read_fleet(data, like=like)
 
 
 @contextmanager

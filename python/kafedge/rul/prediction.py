@@ -12,7 +12,6 @@ from kafedge.data import Fleet
 from kafedge.rul.learner import outputs
 from kafedge.rul.status import status_text
 from kafedge.rul.trained import Trained
-from kafedge.runtime import build
 
 Answers = tuple[Singles, Singles, Singles, Flags]
 
@@ -20,7 +19,6 @@ _CHUNK_ROWS = 500_000
 
 
 def predict(model: Trained, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
-    fleet = fleet.timed_like(model.columns)
     readings = fleet.matrix(model.selection.inputs, np.float64 if model.offsets else np.float32)
     starts = fleet.starts
     run, parts = _runner(model), []
@@ -32,6 +30,12 @@ def predict(model: Trained, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
     del readings
 
     rul, lower, upper, status = map(np.concatenate, zip(*parts, strict=True))
+    return answer_table(fleet, (rul, lower, upper, status), all_readings)
+
+
+def answer_table(fleet: Fleet, answers: Answers, all_readings: bool) -> pl.DataFrame:
+    """The answers to every reading, or to each unit's last, beside their units and times."""
+    rul, lower, upper, status = answers
     return pl.DataFrame(
         {
             "unit": fleet.units.gather(fleet.unit_index) if all_readings else fleet.units,
@@ -46,14 +50,13 @@ def predict(model: Trained, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
 
 def _runner(model: Trained) -> Callable[[Indexes, Singles, Singles], Answers]:
     """The device's runtime for a model that was trained on its grid, else the filter itself."""
-    filter_, grid = model.learner.filter, model.learner.grid
-    if grid is not None:
-        return _native.EdgeModel(build(filter_, model.frontend, grid)).run_fleet
+    if model.learner.grid is not None:
+        return _native.EdgeModel(model.model_bin()).run_fleet
     life = _native.Life(model.frontend.life or b"")
     observer = _native.Life(model.tracker) if model.offsets else life
 
     def run(starts: Indexes, ages: Singles, readings: Singles) -> Answers:
         features, flags = observer.observe(starts, ages, readings)
-        return life.answer(starts, flags, outputs(filter_, features, starts))
+        return life.answer(starts, flags, outputs(model.learner.filter, features, starts))
 
     return run

@@ -54,11 +54,8 @@ def fit_sensing(
         dropped |= {names[sensors[at]]: "shows no wear" for at in np.flatnonzero(~useful)}
         _require_sensors(useful.sum(), dropped)
         kept = np.flatnonzero(useful).tolist()
-        sensors, scaling, scaled = (
-            [sensors[at] for at in kept],
-            scaling.sensors(kept),
-            scaled[:, kept],
-        )
+        sensors = [sensors[at] for at in kept]
+        scaling, scaled = scaling.sensors(kept), scaled[:, kept]
         weights, loadings = health_directions(scaled, sample, MOST_DIRECTIONS)
 
     low, high = arrays.extremes(scaled)

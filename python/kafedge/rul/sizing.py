@@ -93,9 +93,7 @@ def _size(plan: Plan, centers: int, life: Life, frontend: Frontend, settings: Se
     bandwidths = list(settings.filter_params.get("bandwidths") or [1.0])
     points = np.zeros((centers, features))
     grid = Grid.around(points, 1.0, "int8") if settings.trains_on_grid else None
-    weights, polynomial = (
-        np.zeros((centers, len(bandwidths))),
-        None if settings.is_gaussian else (0, 1),
-    )
+    weights = np.zeros((centers, len(bandwidths)))
+    polynomial = None if settings.is_gaussian else (0, 1)
     stand_in = KernelSum(points, weights, bandwidths, polynomial, grid=grid)
     return len(build_sum(stand_in, replace(frontend, life=shaped.to_bytes())))

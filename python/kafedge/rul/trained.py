@@ -15,7 +15,7 @@ from kafedge.rul.calibration import Calibration
 from kafedge.rul.learner import Learner
 from kafedge.rul.settings import Settings
 from kafedge.rul.timescale import Timescale
-from kafedge.runtime import Frontend, Grid
+from kafedge.runtime import Frontend, Grid, build
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,10 @@ class Trained:
     importance: dict[str, float]
     figures: dict[str, Any]
     """Counts and scores for the summary."""
+
+    def model_bin(self) -> bytes:
+        """The device model, with the filter as it was trained."""
+        return build(self.learner.filter, self.frontend, self.learner.grid)
 
     def to_sections(self) -> dict[str, bytes]:
         learner = self.learner

@@ -20,7 +20,6 @@ _BATCHES = 8
 
 def update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, dict[str, int]]:
     """The updated model, and how many units were learned, already known and still running."""
-    fleet = fleet.timed_like(model.columns)
     histories = Histories.of(fleet, model.selection.inputs).less(model.offsets)
     prints = fingerprints(histories, fleet.time_to_last)
     first_copies = np.unique(prints, return_index=True)[1]
