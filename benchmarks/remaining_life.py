@@ -74,7 +74,7 @@ def test_set(name: str, seed: int) -> Figures:
         "Score": metrics.score(rul, np.minimum(test.truth, model.cap)),
         "RMSE, uncapped": metrics.rmse(rul, test.truth),
         "Score, uncapped": metrics.score(rul, test.truth),
-        "bytes": model.summary()["device_bytes"],
+        "bytes": model.summary()["model_bytes"],
     }
 
 
@@ -108,7 +108,7 @@ def sized(name: str, limit: int) -> tuple[int, float] | None:
         models = [RulModel(max_bytes=limit, seed=s).fit(train, calibrate=False) for s in range(3)]
     except ValueError:
         return None
-    size = max(model.summary()["device_bytes"] for model in models)
+    size = max(model.summary()["model_bytes"] for model in models)
     return size, float(np.mean([tested(model, test)["RMSE"] for model in models]))
 
 

@@ -148,16 +148,11 @@ class EdgeModel:
     def columns(self) -> int:
         """The values in a raw reading, or in a plain filter's input."""
     @property
-    def inputs(self) -> int:
-        """The values in the filter's input."""
-    @property
     def has_life(self) -> bool: ...
     @property
     def learns(self) -> bool: ...
     @property
     def precision(self) -> str: ...
-    @property
-    def flash_bytes(self) -> int: ...
     @property
     def ram_bytes(self) -> int:
         """The runtime's working memory, without the stack."""

@@ -99,7 +99,7 @@ def test_evaluate_scores_every_reading_of_failed_units(run):
 def test_inspect_describes_both_kinds_of_model(run, folder):
     model, device = (json.loads(run(f"inspect model.{x} --json").stdout) for x in ("kaf", "bin"))
     assert (model["kind"], device["kind"]) == ("model", "edge")
-    assert model["device_bytes"] == device["flash_bytes"] == (folder / "model.bin").stat().st_size
+    assert model["model_bytes"] == device["model_bytes"] == (folder / "model.bin").stat().st_size
     assert model["roles"]["time"] == "cycle"
     assert "vibration" in run("inspect model.bin").stdout
 

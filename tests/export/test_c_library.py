@@ -63,6 +63,14 @@ def test_the_example_gives_the_hosts_answers(model, rows, tmp_path, core):
 
 
 @needs("cc")
+def test_a_model_may_be_named_as_the_library_is(model, tmp_path):
+    export(model).save_c_header(tmp_path / "m.h", "kafedge")
+    source = '#include "kafedge.h"\n#include "m.h"\nint main(void) { return kafedge[0]; }\n'
+    (tmp_path / "main.c").write_text(source)
+    run(tmp_path, *CC, f"-I{ROOT}/rust/c/include", "-fsyntax-only", "main.c")
+
+
+@needs("cc")
 def test_column_names_stay_text(model, tmp_path):
     names = ['*/ "; #error', "back\\", "two\nlines", "??/", "温度 %s", "a\x017"]
     frontend = replace(model._trained.frontend, metadata={"inputs": names})

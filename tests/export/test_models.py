@@ -81,7 +81,7 @@ def test_every_truncation_and_flipped_bit_is_refused(model_bin):
 def test_the_command_writes_the_file_and_prints_its_needs(run, model_bin, tmp_path):
     figures = json.loads(run("model.kaf", "--target", "edge", "--json").stdout)
     assert (tmp_path / "model.bin").read_bytes() == model_bin
-    assert figures["flash_bytes"] == len(model_bin)
+    assert figures["model_bytes"] == len(model_bin)
     assert figures["precision"] == "int8"
 
 
@@ -95,6 +95,13 @@ def test_a_limit_refuses_with_the_figures_and_harms_nothing(run, model, tmp_path
     assert (tmp_path / "model.bin").read_bytes() == b"old"
     assert run("model.kaf", option, needed).exit_code == 0
     assert run("model.kaf", option, "32KiB").exit_code == 0
+
+
+@pytest.mark.parametrize(("limit", "key"), [("flash", "model_bytes"), ("ram", "memory_bytes")])
+def test_room_for_the_model_but_not_its_firmware_is_refused(model, limit, key):
+    own = export(model).summary()[key]
+    with pytest.raises(ValueError, match=rf"(?s)\({own:,} for the model\).*firmware alone"):
+        export(model, **{limit: own})
 
 
 def test_a_c_header_holds_the_same_bytes(run, model_bin, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kafedge
-from kafedge.edge import export, scripts
+from kafedge.edge import export, replay, scripts
 from kafedge.edge.connection import connect
 from kafedge.edge.model_file import ModelFile
 
@@ -27,6 +27,19 @@ def simulator(request):
     if request.param == "qemu":
         request.getfixturevalue("needs_qemu")
     return request.param
+
+
+@pytest.fixture(scope="session")
+def replay_as_promised():
+    """Replay an export, and check that it takes the flash and at most the RAM that it claims."""
+
+    def checked(exported, *data):
+        result, promised = replay(exported, *data), exported.summary()
+        assert result.figures["flash_bytes"] == promised["flash_bytes"]
+        assert 0 <= promised["ram_bytes"] - result.figures["ram_bytes"] < 1024
+        return result
+
+    return checked
 
 
 @pytest.fixture(scope="session")

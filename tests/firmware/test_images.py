@@ -8,7 +8,6 @@ import pytest
 from unicorn import UC_HOOK_MEM_WRITE
 
 import kafedge
-from kafedge import _native
 from kafedge.edge import export, firmware, replay
 
 ROOT = Path(__file__).parents[2]
@@ -84,24 +83,24 @@ def test_a_sum_of_160_by_17_takes_at_most_7700_instructions():
 
 
 @pytest.mark.parametrize("subset", ["FD001", "FD004"])
-def test_the_default_model_keeps_to_its_limits(cmapss, subset):
+def test_the_default_model_keeps_to_its_limits(cmapss, subset, replay_as_promised):
     model = kafedge.RulModel().fit(kafedge.read_fleet(subset))
     test = kafedge.read_fleet(subset, split="test").take_units(
         np.arange(100 if subset == "FD001" else 20)
     )
-    result = replay(exported := export(model), test)
+    result = replay_as_promised(exported := export(model), test)
 
     assert result.predictions.equals(model.predict(test, all_readings=True))
     assert result.figures["readings"] == (13_096 if subset == "FD001" else test.n_rows)
     assert result.figures["mismatches"] == 0
     assert result.figures["model_bytes"] <= 12 * 1024
-    assert _native.EdgeModel(bytes(exported)).ram_bytes < result.figures["ram_bytes"] <= 1536
+    assert exported.summary()["memory_bytes"] < result.figures["ram_bytes"] <= 1536
     assert result.figures["most_instructions"] <= 16_000
 
     # The longest path is that of a sensor out of range.
     unit = test.take_units([0])
     wild = {name: 3 * unit.values[name] for name in unit.sensors}
-    slowest = replay(exported, replace(unit, values={**unit.values, **wild})).figures
+    slowest = replay_as_promised(exported, replace(unit, values={**unit.values, **wild})).figures
     assert result.figures["most_instructions"] < slowest["most_instructions"] <= 16_000
 
 

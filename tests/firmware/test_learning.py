@@ -21,11 +21,11 @@ def started(name, stream, **params):
 
 
 @pytest.mark.parametrize("name", DEFAULTS)
-def test_a_filter_learns_in_the_firmware_as_on_the_host(name, stream):
+def test_a_filter_learns_in_the_firmware_as_on_the_host(name, stream, replay_as_promised):
     x, y = (values[5:] for values in stream)
     filter_ = started(name, stream)
     exported = export(filter_, learn=True)
-    result = replay(exported, x, y)
+    result = replay_as_promised(exported, x, y)
 
     assert (result.figures["readings"], result.figures["mismatches"]) == (len(x), 0)
     assert not np.array_equal(result.predictions, replay(exported, x).predictions)
@@ -34,9 +34,9 @@ def test_a_filter_learns_in_the_firmware_as_on_the_host(name, stream):
 
 
 @pytest.mark.parametrize("name", DEFAULTS)
-def test_a_filter_predicts_in_the_firmware_as_on_the_host(name, stream):
+def test_a_filter_predicts_in_the_firmware_as_on_the_host(name, stream, replay_as_promised):
     filter_, x = started(name, stream), stream[0][:8]
-    result = replay(export(filter_, precision="f32"), x)
+    result = replay_as_promised(export(filter_, precision="f32"), x)
     assert result.figures["mismatches"] == 0
     np.testing.assert_allclose(result.predictions, filter_.predict(x), atol=1e-3)
 
@@ -47,17 +47,17 @@ def test_the_other_kernels_learn_as_on_the_host(kernel, stream):
     assert replay(exported, *stream).figures["mismatches"] == 0
 
 
-def test_a_wide_filter_gets_a_frame_to_fit():
+def test_a_wide_filter_gets_a_frame_to_fit(replay_as_promised):
     x = np.random.default_rng(0).standard_normal((8, 200))
     exported = export(kafedge.NLMS().fit(x, x[:, 0]), learn=True)
-    assert replay(exported, x, x[:, 1]).figures["mismatches"] == 0
+    assert replay_as_promised(exported, x, x[:, 1]).figures["mismatches"] == 0
 
 
-def test_a_life_model_learns_from_each_failure(life_models):
+def test_a_life_model_learns_from_each_failure(life_models, replay_as_promised):
     exported = export(life_models[0], learn=True)
     running = replace(kafedge.simulate_fleet(2, seed=5, life=60), failed=None)
     failed = replace(running, truth=np.zeros(2))
-    told, untold = replay(exported, failed), replay(exported, running)
+    told, untold = replay_as_promised(exported, failed), replay(exported, running)
 
     assert told.figures["mismatches"] == untold.figures["mismatches"] == 0
     first = int(failed.starts[1])

@@ -26,7 +26,7 @@ def test_accuracy_and_size(engines, judge, name, most):
     assert coverage >= 0.85
     assert model.cap == 125
     assert model.summary()["regimes"] == (6 if name in ("FD002", "FD004") else 1)
-    assert model.summary()["device_bytes"] <= 12 * 1024
+    assert model.summary()["model_bytes"] <= 12 * 1024
 
 
 @pytest.mark.parametrize(("name", "most"), [("FD001", 14.5), ("FD004", 17)])

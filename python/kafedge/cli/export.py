@@ -39,10 +39,10 @@ _DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h")}
     "--flash",
     type=size,
     metavar="BYTES",
-    help="Refuse a model file larger than this (K is 1,024).",
+    help="Refuse if the model and the firmware's code take more flash (K is 1,024).",
 )
 @click.option(
-    "--ram", type=size, metavar="BYTES", help="Refuse a model that needs more working memory."
+    "--ram", type=size, metavar="BYTES", help="Refuse if its memory and the stack take more RAM."
 )
 @click.option("--name", default="kafedge_model", show_default=True, help="Of the C array.")
 @json_option
@@ -59,4 +59,4 @@ def command(
     else:
         exported.save(output)
     show(exported.summary(), as_json)
-    note(f"Saved {output}. The code and its stack come on top: `kafedge replay` measures them.")
+    note(f"Saved {output}. flash_bytes and ram_bytes include the firmware and its stack.")

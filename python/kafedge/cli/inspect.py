@@ -8,7 +8,7 @@ import click
 from kafedge import runtime, storage
 from kafedge.cli import options
 from kafedge.cli.output import show
-from kafedge.edge.exporter import describe
+from kafedge.edge.needs import describe
 
 
 @click.command()

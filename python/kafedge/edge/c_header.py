@@ -7,13 +7,13 @@ from kafedge import _native, runtime
 
 _TEMPLATE = """\
 /* A kafedge model, written by `kafedge export --target c`. */
-#ifndef {NAME}_H
-#define {NAME}_H
+#ifndef {NAME}_INCLUDED
+#define {NAME}_INCLUDED
 
 #include <stdalign.h>
 #include <stdint.h>
 
-#define {NAME}_BYTES {model.flash_bytes}
+#define {NAME}_BYTES {model_bytes}
 /* The floats of working memory that kafedge_init needs. */
 #define {NAME}_MEMORY_WORDS {memory_words}
 /* The lengths that kafedge_save_state writes. */
@@ -47,6 +47,7 @@ def c_header(model_bin: bytes, name: str) -> str:
         name=name,
         NAME=name.upper(),
         model=model,
+        model_bytes=len(model_bin),
         memory_words=model.ram_bytes // 4,
         column_names=_COLUMN_NAMES.format(NAME=name.upper(), names=names) if columns else "",
         values=textwrap.indent(textwrap.fill(values, 96), "    "),

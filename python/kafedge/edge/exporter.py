@@ -9,6 +9,7 @@ import numpy as np
 from kafedge import _native, runtime, storage
 from kafedge.arrays import Doubles
 from kafedge.edge.c_header import c_header
+from kafedge.edge.needs import check_fit, describe
 from kafedge.edge.rounding import Gauge, rounded
 from kafedge.rul import RulModel
 from kafedge.runtime import Frontend, Grid, KernelSum
@@ -48,18 +49,6 @@ class Export:
         storage.write_atomically(path, c_header(self.data, name).encode("ascii"))
 
 
-def describe(model_bin: bytes) -> dict[str, Any]:
-    """What a `model.bin` is, and what it needs of a device besides the code and its stack."""
-    model = _native.EdgeModel(model_bin)
-    return {
-        "precision": model.precision,
-        "learns": model.learns,
-        "columns": model.columns,
-        "flash_bytes": model.flash_bytes,
-        "ram_bytes": model.ram_bytes,
-    }
-
-
 def export(
     model: Any,
     *,
@@ -74,7 +63,7 @@ def export(
     `precision` is that of the centres. By default it is the one that the model was trained at, or
     else int16 if that costs well under 0.1 cycle, or else f32. With `learn`, the device goes on
     learning, and keeps `record` readings of each unit to learn from at its failure. A model that
-    needs more than `flash` or `ram` bytes is refused.
+    needs more than `flash` or `ram` bytes, with the firmware's code and stack, is refused.
     """
     if precision not in (None, *PRECISIONS):
         raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
@@ -90,7 +79,7 @@ def export(
         exported = source.at(precision)
     else:
         exported = source.faithful()
-    _check_fit(exported, flash, ram)
+    check_fit(exported.data, flash, ram)
     return exported
 
 
@@ -187,15 +176,3 @@ def _enough_probes(filter_: _native.Filter, kept: Any) -> Doubles:
         known = rng.standard_normal((_LEAST_PROBES, filter_.n_features))
     near, far = rng.choice(known, (2, 4 * _LEAST_PROBES))
     return np.concatenate([probes, near + rng.uniform(0, 0.25, (len(near), 1)) * (far - near)])
-
-
-def _check_fit(exported: Export, flash: int | None, ram: int | None) -> None:
-    figures = describe(exported.data)
-    excesses = [
-        f"{figures[key]:,} bytes of {memory}, over the limit of {limit:,}"
-        for key, memory, limit in (("flash_bytes", "flash", flash), ("ram_bytes", "RAM", ram))
-        if limit is not None and figures[key] > limit
-    ]
-    if excesses:
-        remedy = "a smaller budget" if figures["learns"] else "--max-bytes or a smaller budget"
-        raise ValueError(f"The model needs {', and '.join(excesses)}.\nTrain it with {remedy}.")

@@ -143,7 +143,7 @@ class RulModel:
             **({"lags": list(trained.timescale.lags)} if history else {}),
             **trained.figures,
             **asdict(trained.selection),
-            "device_bytes": len(trained.model_bin()),
+            "model_bytes": len(trained.model_bin()),
         }
 
     def importance(self) -> dict[str, float]:

@@ -1,0 +1,45 @@
+"""The flash and RAM that a `model.bin` needs, in the firmware that ships with the package."""
+
+from typing import Any
+
+from kafedge import _native
+from kafedge.edge.firmware import image
+
+# Bounds on an image's stack, its static variables and a short frame. Tests hold replays to them.
+_PREDICTING_RAM, _LEARNING_RAM = 1024, 4096
+
+
+def describe(model_bin: bytes) -> dict[str, Any]:
+    """What the model is, what it takes itself, and the totals with the code and its stack."""
+    model = _native.EdgeModel(model_bin)
+    firmware_ram = (_LEARNING_RAM if model.learns else _PREDICTING_RAM) + 4 * model.columns
+    return {
+        "precision": model.precision,
+        "learns": model.learns,
+        "columns": model.columns,
+        "model_bytes": len(model_bin),
+        "memory_bytes": model.ram_bytes,
+        "flash_bytes": len(model_bin) + len(image(model.learns).flash),
+        "ram_bytes": model.ram_bytes + firmware_ram,
+    }
+
+
+def check_fit(model_bin: bytes, flash: int | None, ram: int | None) -> None:
+    """Refuse a model whose totals are over either limit."""
+    if flash is None and ram is None:
+        return
+    needs = describe(model_bin)
+    excesses, hopeless = [], False
+    for memory, total, own, limit in (
+        ("flash", needs["flash_bytes"], needs["model_bytes"], flash),
+        ("RAM", needs["ram_bytes"], needs["memory_bytes"], ram),
+    ):
+        if limit is not None and total > limit:
+            excesses.append(
+                f"{total:,} bytes of {memory} ({own:,} for the model), over the limit of {limit:,}"
+            )
+            hopeless |= total - own >= limit
+    if excesses:
+        smaller = "a smaller budget" if needs["learns"] else "--max-bytes or a smaller budget"
+        remedy = "The firmware alone takes that much." if hopeless else f"Train it with {smaller}."
+        raise ValueError(f"With its firmware it needs {', and '.join(excesses)}.\n{remedy}")
