@@ -81,6 +81,8 @@ def test_a_column_that_one_file_lacks(tmp_path):
     fleet = read_fleet(tmp_path, columns=Columns(ignore=["y"]))
     assert fleet.names == ("x",)
     assert "a.csv" in fleet.dropped["z"]
+    with pytest.raises(ValueError, match=r"has no column 'z', as other tables do"):
+        read_fleet([tmp_path / "c.csv", tmp_path / "a.csv"], columns=Columns(conditions="z"))
 
 
 def test_errors_name_the_file_among_several(tmp_path):
@@ -98,6 +100,8 @@ def test_a_needed_column_that_is_missing_or_text(tmp_path):
         fleet.matrix(["temp", "speed"])
     with pytest.raises(ValueError, match=r"fleet\.csv, row 2, column 'flow': 'low'"):
         fleet.matrix(["flow"])
+    with pytest.raises(ValueError, match=r"row 2, column 'flow': 'low' is text, and a condition"):
+        read_fleet(path, columns=Columns(conditions=["Flow"]))
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ class Rows:
         alone = len(tables) == 1
         self.tables, self._given = tables, given
         self.columns = find_roles(tables[0], given, like, alone)
+        self._named_conditions = (given.conditions and self.columns.conditions) or ()
         self.dropped = dict.fromkeys(self.columns.ignore, "ignored")
         self.count = 0
         self._ends: list[int] = []
@@ -99,12 +100,17 @@ class Rows:
         return times
 
     def take_numbers(self) -> dict[str, NDArray[np.float64]]:
-        """The columns that hold numbers. One that is mostly text goes to `dropped`."""
+        """The columns that hold numbers. One of text goes to `dropped`, unless it has a role."""
         needed = (self.columns.target, self.columns.failed)
         numbers = {}
         for name, column in self._numbers.items():
             if not column.first_unreadable:
                 numbers[name] = np.frombuffer(column.values)
+            elif column.wordy > column.numeric and name in self._named_conditions:
+                raise ValueError(
+                    f"{column.first_unreadable} is text, and a condition must be a number. "
+                    "Give each level a number, such as 0 for low and 1 for high."
+                )
             elif column.wordy > column.numeric and name not in needed:
                 self.dropped[name] = f"text ({column.first_unreadable})"
             else:
@@ -125,7 +131,7 @@ class Rows:
         """The columns to read as numbers, after checking that every table has them."""
         columns, first = self.columns, self.tables[0]
         keys = (columns.unit, *self._times, self._clock)
-        needed = (*keys, columns.target, columns.failed)
+        needed = (*keys, columns.target, columns.failed, *self._named_conditions)
         holders = Counter(name for spelling in spellings for name in spelling)
         lacking = {
             name: table
