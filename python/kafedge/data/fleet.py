@@ -119,7 +119,7 @@ class Fleet:
 
     def matrix(self, names: Sequence[str], dtype: DTypeLike = np.float64) -> NDArray[Any]:
         """These columns side by side, found whatever their case, order or C-MAPSS spelling."""
-        found = self._find(names)
+        found = self.find(names)
         matrix = np.empty((self.n_rows, len(names)), dtype)
         largest = np.finfo(matrix.dtype).max
         for start in range(0, self.n_rows, _CACHED_ROWS):
@@ -128,7 +128,8 @@ class Fleet:
             matrix[rows] = block.clip(-largest, largest).T
         return matrix
 
-    def _find(self, names: Sequence[str]) -> dict[str, str]:
+    def find(self, names: Sequence[str]) -> dict[str, str]:
+        """The key in `values` for each of these names. A refusal says why one is not there."""
         roles = [name for name in (self.columns.unit, self.columns.time) if name]
         found = match(names, [*roles, *self.values, *self.dropped])
         if missing := [name for name in names if found.get(name) not in self.values]:
@@ -137,7 +138,7 @@ class Fleet:
             raise ValueError(
                 f"{self.source} has no column {listed(missing)}; it has {listed(self.names)}"
             )
-        return found
+        return {name: found[name] for name in names}
 
     def timed_like(self, columns: Columns) -> Self:
         """The fleet with age counted as it was for the fleet that `columns` describes."""

@@ -8,7 +8,6 @@ import numpy as np
 from kafedge import arrays
 from kafedge.arrays import Floats, Indexes, Mask
 from kafedge.data import Fleet
-from kafedge.data.names import match
 from kafedge.rul import labels
 from kafedge.rul.calibration import Calibration
 from kafedge.rul.examples import Examples, augmented, observed
@@ -44,10 +43,7 @@ def train(
     timescale = Timescale.of(histories, settings.cap, fleet.columns)
     cap, tracked = timescale.cap, settings.tracks_history
 
-    kept = match(settings.keep, names)
-    if unknown := [name for name in settings.keep if name not in kept]:
-        raise ValueError(f"there is no column {unknown[0]!r} to keep")
-    settings = replace(settings, keep=tuple(kept.values()))
+    settings = replace(settings, keep=tuple(fleet.find(settings.keep).values()))
     selection, life = fit_sensing(histories, names, list(fleet.conditions), timescale, settings)
     histories = histories.columns([names.index(name) for name in selection.inputs])
     metadata = {"inputs": selection.inputs, "columns": fleet.columns.to_json(), "cap": cap}
