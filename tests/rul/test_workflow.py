@@ -67,7 +67,7 @@ def test_a_dask_cluster_gives_the_same_trials(first_ten):
         return tune(first_ten, RulModel("rls"), trials=3, folds=2, **options).trials
 
     cluster = LocalCluster(
-        n_workers=1, host="127.0.0.1", protocol="tcp", dashboard_address=None, processes=False
+        n_workers=2, host="127.0.0.1", protocol="tcp", dashboard_address=None, processes=False
     )
     with cluster, Client(cluster), parallel_config(backend="dask"):
         on_dask = search(n_jobs=-1)
