@@ -26,7 +26,7 @@ def test_accuracy_and_size(engines, judge, name, most):
     assert coverage >= 0.85
     assert model.cap == 125
     assert model.summary()["regimes"] == (6 if name in ("FD002", "FD004") else 1)
-    assert model.summary()["device_bytes"] <= 12 * 1024
+    assert model.summary()["model_bytes"] <= 12 * 1024
 
 
 @pytest.mark.parametrize(("name", "most"), [("FD001", 14.5), ("FD004", 17)])
@@ -44,6 +44,11 @@ def test_units_first_seen_mid_life(engines, judge, name, most):
 def test_gaps_and_spikes(engines, judge, name):
     model, test = engines(name)
     assert judge(model, faults.dirty(test, 0.05, 0.001))[0] <= judge(model, test)[0] + 0.5
+
+
+def test_a_name_is_the_test_file_to_predict(engines):
+    model, test = engines("FD001")
+    assert model.predict("FD001").equals(model.predict(test))
 
 
 def test_other_rates_of_reading(engines, judge):

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kafedge.columns import Columns
 from kafedge.data.age import ages, choose_origin, choose_time_unit
+from kafedge.data.columns import Columns
 from kafedge.data.fleet import Fleet
 from kafedge.data.gathering import Rows
 from kafedge.data.names import counted_from_one
@@ -39,9 +39,8 @@ class Assembly:
         earlier = np.diff(self.time.to_physical().to_numpy()) < 0
         if ((steps < 0) | ((steps == 0) & earlier)).any():
             keys = pl.DataFrame({"rank": rank, "time": self.time})
-            self.order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))[
-                :, 0
-            ].to_numpy()
+            order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))
+            self.order = order.to_series().to_numpy()
             self.time = self.time.gather(self.order)
             for column in self.values.values():
                 column[:] = column[self.order]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kafedge.rul import arrays
-from kafedge.rul.arrays import Floats
+from kafedge import arrays
+from kafedge.arrays import Floats
 from kafedge.rul.conditions import find_conditions
 from kafedge.rul.histories import Histories
 from kafedge.rul.leaks import find_leaks
@@ -54,11 +54,8 @@ def fit_sensing(
         dropped |= {names[sensors[at]]: "shows no wear" for at in np.flatnonzero(~useful)}
         _require_sensors(useful.sum(), dropped)
         kept = np.flatnonzero(useful).tolist()
-        sensors, scaling, scaled = (
-            [sensors[at] for at in kept],
-            scaling.sensors(kept),
-            scaled[:, kept],
-        )
+        sensors = [sensors[at] for at in kept]
+        scaling, scaled = scaling.sensors(kept), scaled[:, kept]
         weights, loadings = health_directions(scaled, sample, MOST_DIRECTIONS)
 
     low, high = arrays.extremes(scaled)
