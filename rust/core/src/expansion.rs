@@ -139,7 +139,8 @@ impl<'a, T: Real> Expansion<'a, T> {
         dispatch!(self.cpu, |v| self.sum_by_tiles(v, rows, traces))
     }
 
-    /// Works on as many registers at once as cover a tile, up to four.
+    /// Four registers at a time hide the latency of the multiply-add. Where they would reach past
+    /// the last tile, the rest goes a tile at a time.
     #[inline(always)]
     fn sum_by_tiles<S: Simd, const R: usize>(
         &self,
@@ -147,26 +148,39 @@ impl<'a, T: Real> Expansion<'a, T> {
         rows: [&[T]; R],
         traces: &mut [Trace<T>; R],
     ) -> [T; R] {
-        if const { Vectors::<T, S>::LANES == TILE / 2 } {
-            self.sum::<S, R, 2>(v, rows, traces)
-        } else {
-            self.sum::<S, R, 4>(v, rows, traces)
+        let width = 4 * Vectors::<T, S>::LANES;
+        let whole = self.len.next_multiple_of(TILE) / width * width;
+        let (mut sums, whole) = ([v.splat(T::zero()); R], whole.min(self.len));
+        self.add::<S, R, 4>(v, 0..whole, rows, traces, &mut sums);
+        if const { Vectors::<T, S>::LANES == TILE } {
+            self.add::<S, R, 1>(v, whole..self.len, rows, traces, &mut sums);
+        } else if const { Vectors::<T, S>::LANES == TILE / 2 } {
+            self.add::<S, R, 2>(v, whole..self.len, rows, traces, &mut sums);
         }
+        let mut totals = [T::zero(); R];
+        for (total, sum) in totals.iter_mut().zip(sums) {
+            *total = T::total(v.simd, sum);
+        }
+        totals
     }
 
     /// Takes the centres a run at a time, in two tight loops, which keeps each within the registers.
     #[inline(always)]
-    fn sum<S: Simd, const R: usize, const N: usize>(
+    fn add<S: Simd, const R: usize, const N: usize>(
         &self,
         v: Vectors<T, S>,
+        centers: Range<usize>,
         rows: [&[T]; R],
         traces: &mut [Trace<T>; R],
-    ) -> [T; R] {
+        sums: &mut [T::Register<S>; R],
+    ) {
+        if centers.is_empty() {
+            return;
+        }
         let (kernel, width) = (self.kernel, N * Vectors::<T, S>::LANES);
-        let mut sums = [v.splat(T::zero()); R];
         let mut measures = [[[v.splat(T::zero()); N]; R]; RUN];
-        for first in (0..self.len).step_by(RUN * width) {
-            let groups = (self.len - first).div_ceil(width).min(RUN);
+        for first in centers.clone().step_by(RUN * width) {
+            let groups = (centers.end - first).div_ceil(width).min(RUN);
             let covered = groups * width;
             let wants_distances = !traces[0].square_distances.is_empty();
             if kernel.gaussian || wants_distances {
@@ -206,11 +220,6 @@ impl<'a, T: Real> Expansion<'a, T> {
                 }
             }
         }
-        let mut totals = [T::zero(); R];
-        for (total, sum) in totals.iter_mut().zip(sums) {
-            *total = T::total(v.simd, sum);
-        }
-        totals
     }
 
     /// Squared distances, or else dot products, between the rows and groups of `N` registers.
@@ -223,41 +232,34 @@ impl<'a, T: Real> Expansion<'a, T> {
         groups: usize,
         measures: &mut [[[T::Register<S>; N]; R]; RUN],
     ) {
-        let width = N * Vectors::<T, S>::LANES;
+        let (lanes, inputs) = (Vectors::<T, S>::LANES, self.inputs);
         let lines = self.tiles.as_chunks::<TILE>().0;
         // With their length known, the loops need no bounds checks.
-        let rows = rows.map(|row| &row[..self.inputs]);
-        for group in 0..groups {
-            let center = first + group * width;
-            let tile = &lines[center / TILE * self.inputs..][..self.inputs];
-            let lane = if width == TILE { 0 } else { center % TILE };
-            // Two registers are too few to hide the latency of the multiply-add, so then the even
-            // and the odd inputs are summed apart.
-            let [mut even, mut odd] = [[[v.splat(T::zero()); N]; R]; 2];
-            let paired = if N == 2 { self.inputs / 2 * 2 } else { 0 };
-            for input in (0..paired).step_by(2) {
-                accumulate::<T, S, R, N, DISTANCE>(v, &mut even, &tile[input][lane..], rows, input);
-                accumulate::<T, S, R, N, DISTANCE>(
-                    v,
-                    &mut odd,
-                    &tile[input + 1][lane..],
-                    rows,
-                    input + 1,
-                );
+        let rows = rows.map(|row| &row[..inputs]);
+        for (group, measures) in measures[..groups].iter_mut().enumerate() {
+            let center = first + group * N * lanes;
+            let lane = if N * lanes >= TILE { 0 } else { center % TILE };
+            let mut tiles = [&lines[..0]; N];
+            for (n, tile) in tiles.iter_mut().enumerate() {
+                *tile = &lines[(center / TILE + n * lanes / TILE) * inputs..][..inputs];
             }
-            for (input, line) in tile.iter().enumerate().skip(paired) {
-                accumulate::<T, S, R, N, DISTANCE>(v, &mut even, &line[lane..], rows, input);
-            }
-            for (measures, (mut even, odd)) in
-                measures[group].iter_mut().zip(even.into_iter().zip(odd))
-            {
-                if N == 2 {
-                    for (even, odd) in even.iter_mut().zip(odd) {
-                        *even = T::plus(v.simd, *even, odd);
+            let mut sums = [[v.splat(T::zero()); N]; R];
+            for input in 0..inputs {
+                for n in 0..N {
+                    let center = v.view(&tiles[n][input][lane + n * lanes % TILE..][..lanes])[0];
+                    for r in 0..R {
+                        let x = v.splat(rows[r][input]);
+                        let difference = T::minus(v.simd, x, center);
+                        let [a, b] = if DISTANCE {
+                            [difference; 2]
+                        } else {
+                            [x, center]
+                        };
+                        sums[r][n] = T::times_plus(v.simd, a, b, sums[r][n]);
                     }
                 }
-                *measures = even;
             }
+            *measures = sums;
         }
     }
 }
@@ -265,30 +267,6 @@ impl<'a, T: Real> Expansion<'a, T> {
 /// Where a centre's first input is stored.
 pub(crate) fn place(inputs: usize, index: usize) -> usize {
     index / TILE * TILE * inputs + index % TILE
-}
-
-/// Adds one input's part of each row's measure.
-#[inline(always)]
-fn accumulate<T: Real, S: Simd, const R: usize, const N: usize, const DISTANCE: bool>(
-    v: Vectors<T, S>,
-    sums: &mut [[T::Register<S>; N]; R],
-    line: &[T],
-    rows: [&[T]; R],
-    input: usize,
-) {
-    let centers = v.view(&line[..N * Vectors::<T, S>::LANES]);
-    for (sums, row) in sums.iter_mut().zip(rows) {
-        let x = v.splat(row[input]);
-        for (sum, &center) in sums.iter_mut().zip(centers) {
-            let difference = T::minus(v.simd, x, center);
-            let (a, b) = if DISTANCE {
-                (difference, difference)
-            } else {
-                (x, center)
-            };
-            *sum = T::times_plus(v.simd, a, b, *sum);
-        }
-    }
 }
 
 #[inline(always)]

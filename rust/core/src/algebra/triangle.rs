@@ -27,7 +27,8 @@ impl<'a, T: Real> Triangle<'a, T> {
             values,
             capacity,
             len,
-            cpu,
+            // That is the mean length of a column.
+            cpu: cpu.for_length::<T>(len / 2),
         }
     }
 

@@ -17,24 +17,34 @@ impl Cpu {
     /// Scalar arithmetic in a fixed order, with no fused multiply-add: the same bits everywhere.
     pub const PORTABLE: Self = Self(pulp::Arch::Scalar);
 
-    /// The widest vectors that this processor has: AVX2 with FMA, or NEON.
+    /// The widest vectors that this processor has: AVX-512, AVX2 with FMA, or NEON.
     #[cfg(feature = "simd")]
     pub fn detect() -> Self {
         Self(pulp::Arch::new())
     }
 
+    /// For loops over `len` numbers. Short ones would fill too few AVX-512 registers.
+    pub(crate) fn for_length<T>(self, len: usize) -> Self {
+        match (self.0, len * size_of::<T>()) {
+            #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+            (pulp::Arch::V4(simd), ..1024) => Self(pulp::Arch::V3(*simd)),
+            _ => self,
+        }
+    }
+
     pub fn dot<T: Real>(self, a: &[T], b: &[T]) -> T {
-        dispatch!(self, |v| v.dot(a, b))
+        dispatch!(self.for_length::<T>(a.len()), |v| v.dot(a, b))
     }
 
     /// `y += scale * x`.
     pub fn add_scaled<T: Real>(self, y: &mut [T], scale: T, x: &[T]) {
-        dispatch!(self, |v| v.add_scaled([y], [[scale]], [x]));
+        let cpu = self.for_length::<T>(y.len());
+        dispatch!(cpu, |v| v.add_scaled([y], [[scale]], [x]));
     }
 
     /// The first smallest value and its place.
     pub fn least<T: Real>(self, values: &[T]) -> Option<(usize, T)> {
-        dispatch!(self, |v| v.least(values))
+        dispatch!(self.for_length::<T>(values.len()), |v| v.least(values))
     }
 }
 
@@ -44,6 +54,8 @@ impl Cpu {
 macro_rules! dispatch {
     ($cpu:expr, |$vectors:ident| $body:expr) => {
         match $cpu.0 {
+            #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+            pulp::Arch::V4(simd) => $crate::simd::dispatch!(@on simd, $vectors, $body),
             #[cfg(all(feature = "simd", target_arch = "x86_64"))]
             pulp::Arch::V3(simd) => $crate::simd::dispatch!(@on simd, $vectors, $body),
             #[cfg(all(feature = "simd", target_arch = "aarch64"))]
