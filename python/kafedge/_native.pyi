@@ -154,7 +154,7 @@ class EdgeModel:
     @property
     def precision(self) -> str: ...
     @property
-    def ram_bytes(self) -> int:
+    def memory_bytes(self) -> int:
         """The runtime's working memory, without the stack."""
     @property
     def state_bytes(self) -> tuple[int, int]:

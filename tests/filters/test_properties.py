@@ -84,8 +84,18 @@ def test_learning_row_by_row_goes_on_from_a_blocked_fit(cls, dtype):
 
 def test_each_output_is_the_prediction_before_the_sample(cls, dtype):
     for learner, X, y, _ in cases(cls, dtype, count=4):
-        for x, target in zip(X[:90], y, strict=False):
-            assert learner.predict_one(x) == learner.learn_one(x, target)
+        rows = zip(X[:90], y, strict=False)
+        pairs = [(learner.predict_one(x), learner.learn_one(x, target)) for x, target in rows]
+        # A filter that keeps a factor answers `learn_one` from it, and not from its weights.
+        assert_agree(*np.transpose(pairs), dtype)
+
+
+def test_predicting_between_samples_changes_no_output(cls, dtype):
+    for learner, X, y, _ in cases(cls, dtype, count=2):
+        expected = clone(learner).adapt(X, y)
+        for x, target, output in zip(X, y, expected, strict=True):
+            learner.predict_one(x)
+            assert learner.learn_one(x, target) == output
 
 
 def test_predicting_changes_nothing(cls, dtype):

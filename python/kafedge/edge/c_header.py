@@ -48,7 +48,7 @@ def c_header(model_bin: bytes, name: str) -> str:
         NAME=name.upper(),
         model=model,
         model_bytes=len(model_bin),
-        memory_words=model.ram_bytes // 4,
+        memory_words=model.memory_bytes // 4,
         column_names=_COLUMN_NAMES.format(NAME=name.upper(), names=names) if columns else "",
         values=textwrap.indent(textwrap.fill(values, 96), "    "),
     )

@@ -18,9 +18,9 @@ def describe(model_bin: bytes) -> dict[str, Any]:
         "learns": model.learns,
         "columns": model.columns,
         "model_bytes": len(model_bin),
-        "memory_bytes": model.ram_bytes,
+        "memory_bytes": model.memory_bytes,
         "flash_bytes": len(model_bin) + len(image(model.learns).flash),
-        "ram_bytes": model.ram_bytes + firmware_ram,
+        "ram_bytes": model.memory_bytes + firmware_ram,
     }
 
 

@@ -28,7 +28,7 @@ impl Life {
     /// The features and flags of every reading. Unit `i` has the rows `starts[i]..starts[i + 1]`.
     pub fn observe(
         &self,
-        starts: &[i64],
+        starts: &[usize],
         ages: &[f32],
         readings: &[f32],
     ) -> Result<(Array2<f32>, Vec<u32>), Error> {
@@ -44,7 +44,7 @@ impl Life {
             .zip(features.chunks_exact_mut(model.features()));
         for unit in starts.windows(2) {
             state.fill(0.0);
-            for ((&age, reading), out) in rows.by_ref().take((unit[1] - unit[0]) as usize) {
+            for ((&age, reading), out) in rows.by_ref().take(unit[1] - unit[0]) {
                 flags.push(model.observe(&mut state, age, reading, out)?);
             }
         }
@@ -55,7 +55,7 @@ impl Life {
     /// The answer for each reading's flags and filter output.
     pub fn answer(
         &self,
-        starts: &[i64],
+        starts: &[usize],
         flags: &[u32],
         outputs: &[f32],
     ) -> Result<Vec<Answer>, Error> {
@@ -67,13 +67,14 @@ impl Life {
         let mut state = vec![0.0; model.state_words()];
         for unit in starts.windows(2) {
             state.fill(0.0);
-            let rows = unit[0] as usize..unit[1] as usize;
+            let rows = unit[0]..unit[1];
             answers.extend(rows.map(|row| model.answer(&mut state, flags[row], outputs[row])));
         }
         Ok(answers)
     }
 }
 
-fn covers(starts: &[i64], rows: usize) -> bool {
-    starts.first() == Some(&0) && starts.last() == Some(&(rows as i64)) && starts.is_sorted()
+/// Whether units that start at these rows take up all of them, in order.
+pub(crate) fn covers(starts: &[usize], rows: usize) -> bool {
+    starts.first() == Some(&0) && starts.last() == Some(&rows) && starts.is_sorted()
 }

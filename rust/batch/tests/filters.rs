@@ -1,5 +1,7 @@
 //! What holds for every filter and cannot be seen from Python.
 
+use std::iter::zip;
+
 use kafedge_batch::AdaptiveFilter;
 use kafedge_core::{Cpu, Filter, FilterError, Form, KernelKind, Kind, Param, Real, Spec};
 
@@ -53,10 +55,8 @@ fn learning_and_predicting_a_sample_allocate_nothing() {
         let mut filter = AdaptiveFilter::new(spec).unwrap();
         let counts = allocation_counter::measure(|| {
             for (x, y) in &samples {
-                assert_eq!(
-                    filter.predict_one(x).unwrap(),
-                    filter.learn_one(x, *y).unwrap()
-                );
+                filter.predict_one(x).unwrap();
+                filter.learn_one(x, *y).unwrap();
             }
         });
         assert_eq!(counts.count_total, 0, "{spec:?}");
@@ -80,17 +80,34 @@ fn a_filter_takes_the_memory_that_it_states_and_one_cache_line_to_align_it() {
     }
 }
 
+fn vector_paths() -> [Cpu; 2] {
+    [Cpu::detect(), Cpu::detect().up_to_avx2()]
+}
+
 #[test]
-fn the_vector_path_agrees_with_the_portable_one() {
+fn the_vector_paths_agree_with_the_portable_one() {
     for spec in specs() {
-        let [vector, portable] = [Cpu::detect(), Cpu::PORTABLE]
-            .map(|cpu| run(&spec, &mut vec![0.0f64; spec.words()], cpu));
-        let worst = vector
-            .iter()
-            .zip(portable)
-            .map(|(a, b)| (a - b).abs())
-            .fold(0.0, f64::max);
-        assert!(worst < 1e-6, "{worst} apart for {spec:?}");
+        let outputs = |cpu| run(&spec, &mut vec![0.0f64; spec.words()], cpu);
+        let portable = outputs(Cpu::PORTABLE);
+        for cpu in vector_paths() {
+            let gaps = zip(outputs(cpu), &portable).map(|(a, b)| (a - b).abs());
+            let worst = gaps.fold(0.0, f64::max);
+            assert!(worst < 1e-6, "{worst} apart for {spec:?}");
+        }
+    }
+}
+
+/// KLMS gains a centre with every sample, so it passes every way of splitting tiles into registers.
+#[test]
+fn single_precision_sums_agree_at_every_size() {
+    let spec = Spec::new(Kind::Klms, INPUTS, &[], &[]).unwrap();
+    let spec = spec.with(Param::Budget, SAMPLES as f64).unwrap();
+    let expected = run(&spec, &mut vec![0.0f64; spec.words()], Cpu::PORTABLE);
+    for cpu in vector_paths() {
+        let outputs = run(&spec, &mut vec![0.0f32; spec.words()], cpu);
+        for (output, expected) in zip(outputs, &expected) {
+            assert!((output.wide() - expected).abs() < 1e-5, "{cpu:?}");
+        }
     }
 }
 

@@ -14,31 +14,31 @@
 
 #if !defined(KAFEDGE_LEARN)
 // The room in a `kafedge_runtime`, in pointers.
-#define KAFEDGE_RUNTIME_WORDS 18
+#define KAFEDGE_RUNTIME_POINTERS 18
 #endif
 
 #if defined(KAFEDGE_LEARN)
 // A runtime that can learn also holds its filter's parameters.
-#define KAFEDGE_RUNTIME_WORDS 84
+#define KAFEDGE_RUNTIME_POINTERS 84
 #endif
 
 // The unit has been watched too briefly to show a trend.
-#define KAFEDGE_SHORT_HISTORY 1
+#define KAFEDGE_STATUS_SHORT_HISTORY 1
 
 // The unit was first seen mid-life, so its healthy state is unknown.
-#define KAFEDGE_JOINED_LATE (1 << 1)
+#define KAFEDGE_STATUS_JOINED_LATE (1 << 1)
 
 // This reading lacks a value, which was estimated from the others.
-#define KAFEDGE_SENSORS_MISSING (1 << 2)
+#define KAFEDGE_STATUS_SENSORS_MISSING (1 << 2)
 
 // A sensor is, or lately was, stuck, silent or outside its range in training.
-#define KAFEDGE_SENSOR_FAULT (1 << 3)
+#define KAFEDGE_STATUS_SENSOR_FAULT (1 << 3)
 
 // The operating conditions are unlike those in training.
-#define KAFEDGE_UNFAMILIAR_CONDITIONS (1 << 4)
+#define KAFEDGE_STATUS_UNFAMILIAR_CONDITIONS (1 << 4)
 
 // The interval reaches the cap, so life may be longer than the answer says.
-#define KAFEDGE_MAY_BE_LONGER (1 << 5)
+#define KAFEDGE_STATUS_MAY_BE_LONGER (1 << 5)
 
 // The numbers are the C library's and the serial protocol's error codes, and never change.
 enum KAFEDGE_ERROR
@@ -130,7 +130,7 @@ typedef struct {
 // A running model. Its contents are private, and it must not be copied.
 typedef struct {
   uint64_t alignment;
-  size_t opaque[KAFEDGE_RUNTIME_WORDS];
+  size_t opaque[KAFEDGE_RUNTIME_POINTERS];
 } kafedge_runtime;
 
 // Remaining life, its 90% interval, and [`status`] flags that say when to doubt them.

@@ -19,16 +19,16 @@ pub const OK: c_int = 0;
 
 /// The room in a `kafedge_runtime`, in pointers.
 #[cfg(not(feature = "learn"))]
-pub const RUNTIME_WORDS: usize = 18;
+pub const RUNTIME_POINTERS: usize = 18;
 /// A runtime that can learn also holds its filter's parameters.
 #[cfg(feature = "learn")]
-pub const RUNTIME_WORDS: usize = 84;
+pub const RUNTIME_POINTERS: usize = 84;
 
 /// A running model. Its contents are private, and it must not be copied.
 #[repr(C)]
 pub struct Handle {
     alignment: u64,
-    opaque: [usize; RUNTIME_WORDS],
+    opaque: [usize; RUNTIME_POINTERS],
 }
 
 /// What a model is, and what it needs.

@@ -136,7 +136,7 @@ impl<'a, T: Real> Expansion<'a, T> {
         rows: [&[T]; R],
         traces: &mut [Trace<T>; R],
     ) -> [T; R] {
-        dispatch!(self.cpu, |v| self.sum_by_tiles(v, rows, traces))
+        dispatch!(widest self.cpu, |v| self.sum_by_tiles(v, rows, traces))
     }
 
     /// Four registers at a time hide the latency of the multiply-add. Where they would reach past

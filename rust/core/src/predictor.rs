@@ -38,7 +38,7 @@ impl<T: Real> Predictor<'_, T> {
             ..
         } = self.expansion;
         if self.is_linear() {
-            return dispatch!(cpu.for_length::<T>(inputs), |v| {
+            return dispatch!(cpu, |v| {
                 for (sum, x) in sums.iter_mut().zip(rows.chunks_exact(inputs)) {
                     *sum = v.dot(x, weights);
                 }

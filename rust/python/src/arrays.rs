@@ -1,8 +1,11 @@
-//! Python objects as a filter's numbers.
+//! Python objects as numbers.
 
 use kafedge_core::Real;
 use numpy::ndarray::Dimension;
-use numpy::{Element, PyArray, PyArray1, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray, PyArray1, PyArrayMethods, PyReadonlyArray, PyReadonlyArray1,
+    PyReadonlyArray2, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyDict, PySet};
@@ -23,6 +26,16 @@ pub fn array<'py, T: Element, D: Dimension>(
             ))
         })?;
     Ok(array.try_readonly()?)
+}
+
+/// `as_slice` would also take an array in Fortran order.
+pub fn row_major<'a>(array: &'a PyReadonlyArray2<'_, f32>) -> PyResult<&'a [f32]> {
+    (array.as_array().to_slice())
+        .ok_or_else(|| PyValueError::new_err("the array is not C-contiguous"))
+}
+
+pub fn unit_starts(starts: &PyReadonlyArray1<'_, i64>) -> Vec<usize> {
+    starts.as_array().iter().map(|&row| row as usize).collect()
 }
 
 /// One sample's inputs, from an array or any other sequence of numbers.

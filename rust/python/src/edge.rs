@@ -8,7 +8,8 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2}
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::container::refusal;
+use crate::arrays::{row_major, unit_starts};
+use crate::error::refusal;
 use crate::interrupt::interruptible;
 use crate::life::{Answers, answer_columns};
 
@@ -137,13 +138,6 @@ impl EdgeModel {
     }
 }
 
-fn row_major<'a>(array: &'a PyReadonlyArray2<'_, f32>) -> PyResult<&'a [f32]> {
-    array
-        .as_array()
-        .to_slice()
-        .ok_or_else(|| PyValueError::new_err("the array is not C-contiguous"))
-}
-
 #[pymethods]
 impl EdgeModel {
     #[new]
@@ -165,11 +159,6 @@ impl EdgeModel {
     }
 
     #[getter]
-    fn inputs(&self) -> PyResult<usize> {
-        Ok(self.model()?.inputs())
-    }
-
-    #[getter]
     fn has_life(&self) -> PyResult<bool> {
         Ok(self.model()?.has_life())
     }
@@ -188,12 +177,7 @@ impl EdgeModel {
     }
 
     #[getter]
-    fn flash_bytes(&self) -> usize {
-        self.0.bytes().len()
-    }
-
-    #[getter]
-    fn ram_bytes(&self) -> PyResult<usize> {
+    fn memory_bytes(&self) -> PyResult<usize> {
         Ok(self.model()?.memory_words() * size_of::<f32>())
     }
 
@@ -212,9 +196,8 @@ impl EdgeModel {
         failures: Option<PyReadonlyArray1<'py, f32>>,
     ) -> PyResult<Answers<'py>> {
         let py = starts.py();
-        let starts: Vec<usize> = starts.as_array().iter().map(|&row| row as usize).collect();
         let fleet = Fleet {
-            starts: &starts,
+            starts: &unit_starts(&starts),
             ages: ages.as_slice()?,
             readings: row_major(&readings)?,
             failures: failures.as_ref().map(|ages| ages.as_slice()).transpose()?,

@@ -1,4 +1,4 @@
-//! A filter's errors as Python exceptions.
+//! Rust's errors as Python exceptions.
 
 use kafedge_batch::FilterError;
 use pyo3::create_exception;
@@ -18,13 +18,17 @@ create_exception!(
     "The filter keeps every sample, and has no room for these."
 );
 
+pub fn refusal(error: impl std::error::Error) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
 pub fn raise(error: impl Into<FilterError>) -> PyErr {
     let error = error.into();
     match error {
         FilterError::Diverged { .. } => DivergedError::new_err(error.to_string()),
         FilterError::Budget { .. } => BudgetError::new_err(error.to_string()),
         FilterError::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
-        _ => PyValueError::new_err(error.to_string()),
+        _ => refusal(error),
     }
 }
 

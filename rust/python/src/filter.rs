@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use kafedge_batch::{AdaptiveFilter, threads};
 use kafedge_core::{Form, Kind, Real, Saved, Spec};
-use numpy::ndarray::{Axis, Ix1, Ix2};
-use numpy::{IntoPyArray, PyArray1};
+use numpy::ndarray::{Array, Array1, ArrayRef1, Axis, Dimension};
+use numpy::{Element, IntoPyArray};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyMapping};
@@ -44,16 +44,32 @@ macro_rules! typed {
     };
 }
 
-/// Borrows the named arrays, and runs the body on their views without the GIL.
+/// Borrows the named arrays, runs the body on their views without the GIL, and wraps its result.
 macro_rules! on_arrays {
-    ($this:ident, $py:expr, ($($array:ident: $dimension:ty),+), |$filter:ident, $stop:pat_param| $body:expr, |$output:pat_param| $wrap:expr) => {
-        typed!($this, $py, |$filter| {
-            $(let $array = array::<_, $dimension>(stringify!($array), $array)?;
+    ($this:ident, [$($array:ident),+], |$filter:ident, $stop:pat_param| $body:expr) => {{
+        let py = [$($array),+][0].py();
+        typed!($this, py, |$filter| {
+            $(let $array = array(stringify!($array), $array)?;
             let $array = $array.as_array();)+
-            let $output = interruptible($py, |$stop| $body)?;
-            Ok($wrap)
+            Ok(interruptible(py, |$stop| $body)?.into_object(py))
         })
-    };
+    }};
+}
+
+trait IntoObject {
+    fn into_object(self, py: Python<'_>) -> Object<'_>;
+}
+
+impl IntoObject for () {
+    fn into_object(self, py: Python<'_>) -> Object<'_> {
+        py.None().into_bound(py)
+    }
+}
+
+impl<T: Element, D: Dimension> IntoObject for Array<T, D> {
+    fn into_object(self, py: Python<'_>) -> Object<'_> {
+        self.into_pyarray(py).into_any()
+    }
 }
 
 impl From<Typed> for Filter {
@@ -144,21 +160,14 @@ impl Filter {
 
     #[getter]
     fn centers<'py>(&self, py: Python<'py>) -> Object<'py> {
-        typed!(self, py, |filter| filter
-            .centers()
-            .into_pyarray(py)
-            .into_any())
+        typed!(self, py, |filter| filter.centers().into_object(py))
     }
 
     #[getter]
     fn coef<'py>(&self, py: Python<'py>) -> Object<'py> {
         typed!(self, py, |filter| match self.spec.form() {
-            Form::Multikernel => filter.weights().into_pyarray(py).into_any(),
-            _ => filter
-                .weights()
-                .remove_axis(Axis(1))
-                .into_pyarray(py)
-                .into_any(),
+            Form::Multikernel => filter.weights().into_object(py),
+            _ => filter.weights().remove_axis(Axis(1)).into_object(py),
         })
     }
 
@@ -190,59 +199,48 @@ impl Filter {
         .map_err(raise)
     }
 
-    fn choose_centers<'py>(
-        &self,
-        py: Python<'py>,
-        x: &Object<'py>,
-    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        on_arrays!(self, py, (x: Ix2), |filter, stop| filter.choose_centers(x, stop), |rows| PyArray1::from_iter(py, rows.into_iter().map(|row| row as i64)))
+    fn choose_centers<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
+        let signed = |rows: Vec<usize>| Array1::from_iter(rows.iter().map(|&row| row as i64));
+        on_arrays!(self, [x], |f, stop| f.choose_centers(x, stop).map(signed))
     }
 
-    fn set_centers(&self, py: Python<'_>, centers: &Object<'_>) -> PyResult<()> {
-        on_arrays!(self, py, (centers: Ix2), |filter, _| filter.set_centers(centers), |()| ())
+    fn set_centers<'py>(&self, centers: &Object<'py>) -> PyResult<Object<'py>> {
+        on_arrays!(self, [centers], |f, _| f.set_centers(centers))
     }
 
-    fn fit(&self, py: Python<'_>, x: &Object<'_>, y: &Object<'_>) -> PyResult<()> {
-        on_arrays!(self, py, (x: Ix2, y: Ix1), |filter, stop| filter.fit(x, y, stop), |()| ())
+    fn fit<'py>(&self, x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
+        on_arrays!(self, [x, y], |f, stop| f.fit(x, y, stop))
     }
 
     #[pyo3(signature = (x, y, weights = None))]
-    fn partial_fit(
+    fn partial_fit<'py>(
         &self,
-        py: Python<'_>,
-        x: &Object<'_>,
-        y: &Object<'_>,
-        weights: Option<&Object<'_>>,
-    ) -> PyResult<()> {
-        match weights {
-            None => {
-                on_arrays!(self, py, (x: Ix2, y: Ix1), |filter, stop| filter.partial_fit(x, y, None, stop), |()| ())
-            }
-            Some(weights) => {
-                on_arrays!(self, py, (x: Ix2, y: Ix1, weights: Ix1), |filter, stop| filter.partial_fit(x, y, Some(&weights.to_vec()), stop), |()| ())
-            }
-        }
-    }
-
-    fn adapt<'py>(
-        &self,
-        py: Python<'py>,
         x: &Object<'py>,
         y: &Object<'py>,
+        weights: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
-        on_arrays!(self, py, (x: Ix2, y: Ix1), |filter, stop| filter.adapt(x, y, stop), |output| output.into_pyarray(py).into_any())
+        let Some(weights) = weights else {
+            return on_arrays!(self, [x, y], |f, stop| f.partial_fit(x, y, None, stop));
+        };
+        on_arrays!(self, [x, y, weights], |f, stop| {
+            f.partial_fit(x, y, Some(&ArrayRef1::to_vec(&weights)), stop)
+        })
     }
 
-    fn predict<'py>(&self, py: Python<'py>, x: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, py, (x: Ix2), |filter, stop| filter.predict(x, stop), |output| output.into_pyarray(py).into_any())
+    fn adapt<'py>(&self, x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
+        on_arrays!(self, [x, y], |f, stop| f.adapt(x, y, stop))
     }
 
-    fn predict_std<'py>(&self, py: Python<'py>, x: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, py, (x: Ix2), |filter, stop| filter.predict_std(x, stop), |output| output.into_pyarray(py).into_any())
+    fn predict<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
+        on_arrays!(self, [x], |f, stop| f.predict(x, stop))
     }
 
-    fn kernel_matrix<'py>(&self, py: Python<'py>, x: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, py, (x: Ix2), |filter, _| filter.kernel_matrix(x), |output| output.into_pyarray(py).into_any())
+    fn predict_std<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
+        on_arrays!(self, [x], |f, stop| f.predict_std(x, stop))
+    }
+
+    fn kernel_matrix<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
+        on_arrays!(self, [x], |f, _| f.kernel_matrix(x))
     }
 }
 

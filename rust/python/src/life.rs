@@ -4,7 +4,8 @@ use kafedge_core::life::{Answer, status};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::container::refusal;
+use crate::arrays::{row_major, unit_starts};
+use crate::error::refusal;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Life>()?;
@@ -48,7 +49,11 @@ impl Life {
         ages: PyReadonlyArray1<f32>,
         readings: PyReadonlyArray2<f32>,
     ) -> PyResult<(Bound<'py, PyArray2<f32>>, Column<'py, u32>)> {
-        let (starts, ages, readings) = (starts.as_slice()?, ages.as_slice()?, readings.as_slice()?);
+        let (starts, ages, readings) = (
+            &unit_starts(&starts),
+            ages.as_slice()?,
+            row_major(&readings)?,
+        );
         let (features, flags) = py
             .detach(|| self.0.observe(starts, ages, readings))
             .map_err(refusal)?;
@@ -62,7 +67,11 @@ impl Life {
         flags: PyReadonlyArray1<u32>,
         outputs: PyReadonlyArray1<f32>,
     ) -> PyResult<Answers<'py>> {
-        let (starts, flags, outputs) = (starts.as_slice()?, flags.as_slice()?, outputs.as_slice()?);
+        let (starts, flags, outputs) = (
+            &unit_starts(&starts),
+            flags.as_slice()?,
+            outputs.as_slice()?,
+        );
         let answers = py
             .detach(|| self.0.answer(starts, flags, outputs))
             .map_err(refusal)?;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use kafedge_core::Error;
 use kafedge_core::runtime::{Answer, Model, Runtime};
 
+use crate::life::covers;
 use crate::{Stop, threads};
 
 /// Enough rows for a thread's task to repay starting a runtime.
@@ -45,8 +46,7 @@ impl Fleet<'_> {
     }
 
     fn has_shape(&self, rows: usize, columns: usize) -> bool {
-        self.starts.is_sorted()
-            && (self.starts.first(), self.starts.last()) == (Some(&0), Some(&rows))
+        covers(self.starts, rows)
             && (self.ages.len(), self.readings.len()) == (rows, rows * columns)
             && self.failures.is_none_or(|ages| ages.len() == self.units())
     }

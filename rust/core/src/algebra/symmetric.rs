@@ -80,7 +80,7 @@ impl<T: Real> Triangle<'_, T> {
         );
         // From the left: a chain runs down each column, so each lane takes a column.
         let (singles, panels) = self.panels(0, CHAINS);
-        dispatch!(self.cpu.for_length::<T>(CHAINS), |v| {
+        dispatch!(self.cpu, |v| {
             let scalar = Vectors::new(pulp::Scalar);
             for j in singles {
                 self.rotate_rows::<_, 1>(scalar, j, index, rotations, row);

@@ -27,8 +27,7 @@ impl<'a, T: Real> Triangle<'a, T> {
             values,
             capacity,
             len,
-            // That is the mean length of a column.
-            cpu: cpu.for_length::<T>(len / 2),
+            cpu,
         }
     }
 

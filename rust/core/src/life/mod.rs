@@ -79,11 +79,6 @@ impl<'a> LifeModel<'a> {
             + header.terms()
     }
 
-    /// The horizon: longer lives are learned as this.
-    pub fn cap(&self) -> f32 {
-        self.header.cap
-    }
-
     /// What the filter should output for a reading with `life` left.
     pub fn target(&self, life: f32) -> f32 {
         (life.min(self.header.cap) - self.header.intercept) / self.header.gain

@@ -23,39 +23,45 @@ impl Cpu {
         Self(pulp::Arch::new())
     }
 
-    /// For loops over `len` numbers. Short ones would fill too few AVX-512 registers.
-    pub(crate) fn for_length<T>(self, len: usize) -> Self {
-        match (self.0, len * size_of::<T>()) {
+    /// The same, without AVX-512.
+    #[inline(always)]
+    pub fn up_to_avx2(self) -> Self {
+        match self.0 {
             #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-            (pulp::Arch::V4(simd), ..1024) => Self(pulp::Arch::V3(*simd)),
+            pulp::Arch::V4(simd) => Self(pulp::Arch::V3(*simd)),
             _ => self,
         }
     }
 
     pub fn dot<T: Real>(self, a: &[T], b: &[T]) -> T {
-        dispatch!(self.for_length::<T>(a.len()), |v| v.dot(a, b))
+        dispatch!(self, |v| v.dot(a, b))
     }
 
     /// `y += scale * x`.
     pub fn add_scaled<T: Real>(self, y: &mut [T], scale: T, x: &[T]) {
-        let cpu = self.for_length::<T>(y.len());
-        dispatch!(cpu, |v| v.add_scaled([y], [[scale]], [x]));
+        dispatch!(self, |v| v.add_scaled([y], [[scale]], [x]));
     }
 
     /// The first smallest value and its place.
     pub fn least<T: Real>(self, values: &[T]) -> Option<(usize, T)> {
-        dispatch!(self.for_length::<T>(values.len()), |v| v.least(values))
+        dispatch!(self, |v| v.least(values))
     }
 }
 
 /// Compiles the body once for each instruction set, and runs the one for this [`Cpu`].
 ///
 /// Whatever the body calls must be `#[inline(always)]`, or it is built for the baseline.
+/// Only `widest` uses AVX-512: loops that wait on memory gain nothing from it.
 macro_rules! dispatch {
-    ($cpu:expr, |$vectors:ident| $body:expr) => {
+    (widest $cpu:expr, |$vectors:ident| $body:expr) => {
         match $cpu.0 {
             #[cfg(all(feature = "simd", target_arch = "x86_64"))]
             pulp::Arch::V4(simd) => $crate::simd::dispatch!(@on simd, $vectors, $body),
+            _ => $crate::simd::dispatch!($cpu, |$vectors| $body),
+        }
+    };
+    ($cpu:expr, |$vectors:ident| $body:expr) => {
+        match $cpu.up_to_avx2().0 {
             #[cfg(all(feature = "simd", target_arch = "x86_64"))]
             pulp::Arch::V3(simd) => $crate::simd::dispatch!(@on simd, $vectors, $body),
             #[cfg(all(feature = "simd", target_arch = "aarch64"))]

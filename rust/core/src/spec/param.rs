@@ -4,7 +4,8 @@ use core::fmt;
 
 macro_rules! params {
     ($($(#[$doc:meta])* $param:ident = $name:literal,)+) => {
-        /// Saved filters hold their values in this order: add new ones at the end.
+        /// Saved filters hold their values in this order: add new ones at the end. A filter saved
+        /// before it took a parameter has 0 there, so 0 must mean what it did until then.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Param { $($(#[$doc])* $param,)+ }
 

@@ -4,11 +4,6 @@ use super::{MAX_BANDWIDTHS, SLOTS, Spec, SpecError};
 use crate::filters::{Form, Kind};
 use crate::simd::Real;
 
-const _: () = assert!(
-    cfg!(target_endian = "little"),
-    "state is saved as it lies in memory"
-);
-
 impl Spec {
     pub const BYTES: usize = 8 * (1 + SLOTS + MAX_BANDWIDTHS);
 
