@@ -64,6 +64,15 @@ def test_defaults_learn_standardised_data(cls, inputs):
     )  # scikit-learn's own bar
 
 
+@pytest.mark.parametrize("method", ["fit", "adapt"])
+def test_samples_far_from_a_full_dictionary_do_not_throw_ans_qkrls(method):
+    X = np.cumsum(np.random.default_rng(0).standard_normal((5000, 5)), axis=0) / 8
+    y = np.sin(X.sum(axis=1) / 2)
+    learner = kafedge.ANSQKRLS(budget=32)
+    getattr(learner, method)(X, y)
+    assert np.std(learner.predict(X) - y) < 1.1 * y.std()
+
+
 FORMS = {
     "lists": lambda a: a.tolist(),
     "int8": lambda a: a.astype(np.int8),

@@ -153,4 +153,5 @@ class QALDKRLS(ALDKRLS):
 
 class ANSQKRLS(QALDKRLS):
     def normaliser(self, K):
-        return self.damping + np.sqrt(np.einsum("ij,ij->i", K, K))
+        full = K[:, -1] > 0 if self.full else False  # a row sees no centre admitted after it
+        return np.maximum(self.damping + np.sqrt(np.einsum("ij,ij->i", K, K)), full)

@@ -96,7 +96,7 @@ class QALDKRLS(ALDKRLS):
 
 class ANSQKRLS(ALDKRLS):
     def normaliser(self, k):
-        return self.damping + np.sqrt(k @ k)
+        return max(self.damping + np.sqrt(k @ k), self.full)
 
 
 class QKRLS(KRLS):

@@ -130,7 +130,7 @@ impl<'a, T: Real> Expansion<'a, T> {
 
     /// The values at several inputs, which share each load of a centre. The bits are `evaluate`'s.
     ///
-    /// The traces all keep the same things. Two rows suit sixteen registers.
+    /// The traces all keep the same things. Two rows suit 16 registers, and four suit 32.
     pub fn evaluate_rows<const R: usize>(
         &self,
         rows: [&[T]; R],

@@ -1,5 +1,7 @@
 //! Prediction, which only reads a filter and so can run on many threads.
 
+use core::array;
+
 use crate::expansion::{Expansion, Trace};
 use crate::filter::FilterError;
 use crate::simd::{Real, dispatch};
@@ -44,13 +46,22 @@ impl<T: Real> Predictor<'_, T> {
                 }
             });
         }
-        let (pairs, odd) = sums.as_chunks_mut();
-        for (pair, rows) in pairs.iter_mut().zip(rows.chunks_exact(2 * inputs)) {
-            let rows = rows.split_at(inputs).into();
-            *pair = self.expansion.evaluate_rows(rows, &mut Default::default());
+        match cpu.has_avx512() {
+            true => self.sums_by::<4>(rows, sums),
+            false => self.sums_by::<2>(rows, sums),
         }
-        if let [last] = odd {
-            *last = self.sum(&rows[rows.len() - inputs..], &mut Trace::default());
+    }
+
+    fn sums_by<const R: usize>(&self, rows: &[T], sums: &mut [T]) {
+        let mut rows = rows.chunks_exact(self.expansion.inputs);
+        let (groups, rest) = sums.as_chunks_mut::<R>();
+        for group in groups {
+            let rows = array::from_fn(|_| rows.next().expect("a row for each sum"));
+            *group =
+                (self.expansion).evaluate_rows(rows, &mut array::from_fn(|_| Trace::default()));
+        }
+        for (sum, x) in rest.iter_mut().zip(rows) {
+            *sum = self.sum(x, &mut Trace::default());
         }
     }
 

@@ -153,7 +153,7 @@ class QALDKRLS(ALDKRLS):
 
 class ANSQKRLS(ALDKRLS):
     def normaliser(self, k):
-        return self.damping + np.linalg.norm(k)
+        return max(self.damping + np.linalg.norm(k), self.full)
 
 
 class KRLST(KernelOracle):

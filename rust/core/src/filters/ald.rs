@@ -6,6 +6,7 @@
 
 use super::{Kind, prelude::*};
 use crate::algebra::{Triangle, triangle_words};
+use crate::simd::Cpu;
 
 pub(super) const FAMILY: Definition = Definition {
     state: |spec| {
@@ -55,6 +56,7 @@ pub struct Candidate<T> {
 /// All that tells the three filters apart. The blocked fit follows the same rules.
 #[derive(Clone, Copy)]
 pub struct Rules<T> {
+    budget: usize,
     regularization: T,
     threshold: T,
     square_radius: Option<T>,
@@ -66,6 +68,7 @@ impl<T: Real> Rules<T> {
     pub fn new(spec: &Spec) -> Self {
         let (radius, normalizes) = (spec.get::<T>(Radius), spec.kind() == Kind::AnsQkrls);
         Self {
+            budget: spec.budget(),
             regularization: spec.get(Regularization),
             threshold: spec.get(AldThreshold),
             square_radius: spec.definition().distances.then_some(radius * radius),
@@ -98,11 +101,16 @@ impl<T: Real> Rules<T> {
         (square <= self.square_radius?).then_some(center)
     }
 
-    /// What multiplies the error of a sample that is not admitted; `energy` is ‖k‖².
-    pub fn error_scale(&self, nearest: Nearest<T>, energy: T) -> T {
-        match self.damping {
-            Some(damping) if self.stand_in(nearest).is_none() => (damping + energy.sqrt()).recip(),
-            _ => T::one(),
+    /// What multiplies the error of a sample that is not admitted.
+    pub fn error_scale(&self, cpu: Cpu, nearest: Nearest<T>, kernel: &[T]) -> T {
+        let Some(damping) = self.damping.filter(|_| self.stand_in(nearest).is_none()) else {
+            return T::one();
+        };
+        let scale = (damping + cpu.dot(kernel, kernel).sqrt()).recip();
+        if kernel.len() < self.budget {
+            scale
+        } else {
+            scale.min(T::one())
         }
     }
 }
@@ -149,7 +157,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sa
         dictionary.push(x);
     } else {
         let kernel = &mut filter.trace.kernel[..len];
-        let error = error * rules.error_scale(nearest, cpu.dot(kernel, kernel));
+        let error = error * rules.error_scale(cpu, nearest, kernel);
         if let Some(center) = rules.stand_in(nearest) {
             solved.fill(T::zero());
             (0..=center).for_each(|j| solved[j] = factor.get(center, j));

@@ -3,7 +3,8 @@
 //!
 //! Departure: Karatzinis et al. print ‖k‖² in their Eq. 50, but their tables come from ‖k‖.
 //!
-//! At the budget, the centres stay and the weights go on adapting.
+//! At the budget, the centres stay and the weights go on adapting. The divisor is then at least 1:
+//! a sample far from every centre, which the paper would admit, has ‖k‖ near 0.
 
 pub(super) use super::ald::{learn, project, settle};
 use super::{ald, prelude::*};

@@ -23,6 +23,10 @@ impl Cpu {
         Self(pulp::Arch::new())
     }
 
+    pub(crate) fn has_avx512(self) -> bool {
+        core::mem::discriminant(&self.0) != core::mem::discriminant(&self.up_to_avx2().0)
+    }
+
     /// The same, without AVX-512.
     #[inline(always)]
     pub fn up_to_avx2(self) -> Self {

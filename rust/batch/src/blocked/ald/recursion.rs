@@ -44,7 +44,7 @@ pub(super) fn run<T: Real>(
         }
         let notes = history.project(&stretch, &mut columns, Wanted::Both, |measures| {
             let nearest = measures.nearest(cpu, None);
-            let scale = rules.error_scale(nearest, cpu.dot(measures.kernel, measures.kernel));
+            let scale = rules.error_scale(cpu, nearest, measures.kernel);
             (rules.stand_in(nearest), scale.wide())
         });
         let step = |(sample, (stand_in, error_scale))| Step {
