@@ -3,6 +3,7 @@
 import time
 
 import click
+from threadpoolctl import threadpool_info
 
 from kafedge.filters import FILTERS
 
@@ -25,8 +26,10 @@ def main(parts: tuple[str, ...], names: tuple[str, ...], cpu: bool) -> None:
         "peak": lambda: peak.run(timer),
         "sweep": lambda: sweep.run(timer, [FILTERS[name] for name in names or FILTERS]),
         "commands": lambda: commands.run(timer),
-        "reproduce": lambda: commands.run(timer, {"reproduce": 150}),
+        "reproduce": lambda: commands.run(Timer(timer.clock, least_runs=1), {"reproduce": 150}),
     }
+    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    click.echo(f"BLAS runs its kernels for {', '.join(sorted(kernels))}", err=True)
     for part in parts or PARTS:
         start = timer.clock()
         runs[part]()

@@ -21,6 +21,7 @@ def cpu_time() -> float:
 @dataclass(frozen=True)
 class Timer:
     clock: Callable[[], float]
+    least_runs: int = 3
 
     def best(
         self,
@@ -28,13 +29,13 @@ class Timer:
         setup: Callable[[], Any] | None = None,
         seconds: float = 0.5,
     ) -> float:
-        """The least time of the runs that fit in `seconds`. `work` takes what `setup` makes."""
-        least, deadline = math.inf, self.clock() + seconds
-        while least == math.inf or self.clock() + least < deadline:
+        """The least time of the runs, which go on for `seconds`. `work` takes what `setup` makes."""
+        least, runs, deadline = math.inf, 0, self.clock() + seconds
+        while runs < self.least_runs or self.clock() + least < deadline:
             arguments = [setup()] if setup else []
             start = self.clock()
             work(*arguments)
-            least = min(least, self.clock() - start)
+            least, runs = min(least, self.clock() - start), runs + 1
         return least
 
 

@@ -1,16 +1,20 @@
 """Each hot kernel's share of what one core of this machine can do, as measured through BLAS."""
 
 from collections.abc import Iterator
-from copy import deepcopy
 
 import numpy as np
 
-from kafedge import ALDKRLS, KRLS, LMS, QKLMS
+from kafedge import ALDKRLS, KRLS, LMS, QKLMS, SWKRLS, NystromKRLS
 
 from .measure import Timer, figure, print_table, threads
 from .workloads import samples, sized
 
 CENTRES = 768
+# For a row at a time: a filter that does it, and how often it goes through a triangle.
+PASSES = {
+    "Solve and covariance update": (ALDKRLS, 2),
+    "Solve and rotations": (SWKRLS, 2),
+}
 
 
 def peak_flops(timer: Timer, dtype: str) -> float:
@@ -42,21 +46,24 @@ def rows(timer: Timer, dtype: str) -> Iterator[list[str]]:
         work = f"Kernel sum: `predict`, {m} × {inputs}"
         yield share(work, dtype, kernel_sum(timer, inputs, dtype), peak, "GFLOP/s")
 
-    X, y = samples(10_000, 17, dtype)
-    ald = sized(ALDKRLS, m, 17, dtype).fit(X, y)
-    seconds = timer.best(lambda f: f.partial_fit(X, y), lambda: deepcopy(ald), seconds=1)
-    work = f"Triangular solve and normal equations: ALDKRLS `partial_fit`, {m} × 17"
-    yield share(work, dtype, len(X) * 2 * m * (m + 17) / seconds, peak, "GFLOP/s")
+    X, y = samples(20_000, 17, dtype)
+    if dtype == "float64":  # they are summed in that type, whatever the filter's
+        nystrom = sized(NystromKRLS, m, 17, dtype).fit(X, y)
+        seconds = timer.best(lambda: nystrom.partial_fit(X, y), seconds=1)
+        work = f"Normal equations: NystromKRLS `partial_fit`, {m} × 17"
+        yield share(work, dtype, len(X) * m * (m + 2 * 17) / seconds, peak, "GFLOP/s")
 
     krls, n = sized(KRLS, 2_000, 17, dtype), 2_000
     seconds = timer.best(lambda: krls.fit(X[:n], y[:n]))
     work = f"Cholesky factorisation: KRLS `fit`, {n:,} × 17"
     yield share(work, dtype, n**2 * (n / 3 + 17) / seconds, peak, "GFLOP/s")
 
-    size = ald.memory_bytes(17)
-    seconds = timer.best(lambda: [ald.learn_one(X[i], y[i]) for i in range(100)]) / 100
-    work = f"One pass over both factors: ALDKRLS `learn_one`, {m} × 17"
-    yield share(work, dtype, size / seconds, peak_bandwidth(timer, size), "GB/s")
+    for work, (cls, passes) in PASSES.items():
+        learner = sized(cls, m, 17, dtype).fit(X, y)
+        seconds = timer.best(lambda f=learner: f.adapt(X[:100], y[:100])) / 100
+        rate = passes * m**2 / 2 * X.itemsize / seconds
+        limit = peak_bandwidth(timer, learner.memory_bytes(17))
+        yield share(f"{work}: {cls.__name__} `adapt`, {m} × 17", dtype, rate, limit, "GB/s")
 
     X, y = samples(200_000, 200, dtype)
     lms = sized(LMS, 1, 200, dtype)
