@@ -11,7 +11,7 @@ use crate::simd::{Cpu, Real, Vectors, dispatch};
 /// Each vector lane then follows one centre, whatever the number of inputs.
 pub const TILE: usize = 16;
 /// The groups of registers in a run.
-const RUN: usize = 8;
+const RUN: usize = 2;
 
 /// A read-only view of centres and weights. Unused places in the last tile have weight 0.
 #[derive(Clone, Copy)]

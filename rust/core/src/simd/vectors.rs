@@ -232,8 +232,12 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             });
             start = if least < before { index * RUN } else { start };
         }
-        let offset = values[start..].iter().position(|&value| value == least)?;
-        Some((start + offset, least))
+        // With no early exit this compiles to vector code, and has no branch to mispredict.
+        let places = (0..RUN as u32).zip(&values[start..]);
+        let offset = places.fold(u32::MAX, |first, (place, &value)| {
+            first.min(if value == least { place } else { u32::MAX })
+        });
+        (offset < u32::MAX).then(|| (start + offset as usize, least))
     }
 }
 

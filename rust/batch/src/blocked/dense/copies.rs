@@ -29,12 +29,14 @@ pub fn convert<From: Real, To: Real>(from: &[From], to: &mut [To]) {
         .for_each(|(to, from)| *to = To::of(from.wide()));
 }
 
-/// Visits the lower half in strips, which stay in cache whichever way a matrix is laid out.
+/// Visits the lower half in squares, which stay in cache whichever way a matrix is laid out.
 fn lower_entries(size: usize, mut visit: impl FnMut(usize, usize)) {
-    const STRIP: usize = 8;
-    for first in (0..size).step_by(STRIP) {
-        for i in first..size {
-            (first..(i + 1).min(first + STRIP)).for_each(|j| visit(i, j));
+    const SIDE: usize = 64;
+    for left in (0..size).step_by(SIDE) {
+        for top in (left..size).step_by(SIDE) {
+            for j in left..size.min(left + SIDE) {
+                (top.max(j)..size.min(top + SIDE)).for_each(|i| visit(i, j));
+            }
         }
     }
 }
