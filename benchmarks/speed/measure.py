@@ -29,7 +29,7 @@ class Timer:
         setup: Callable[[], Any] | None = None,
         seconds: float = 0.5,
     ) -> float:
-        """The least time of the runs, which go on for `seconds`. `work` takes what `setup` makes."""
+        """The least time of the runs made in `seconds`. `work` takes what `setup` makes."""
         least, runs, deadline = math.inf, 0, self.clock() + seconds
         while runs < self.least_runs or self.clock() + least < deadline:
             arguments = [setup()] if setup else []
