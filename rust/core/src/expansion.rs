@@ -5,7 +5,7 @@ use core::{mem, ops::Range};
 use pulp::Simd;
 
 use crate::kernel::Kernel;
-use crate::simd::{Cpu, Real, Vectors, dispatch};
+use crate::simd::{Cpu, Real, Vectors, dispatch, unrolled};
 
 /// Centres are stored in tiles of this many: first all their first inputs, then their second, ….
 /// Each vector lane then follows one centre, whatever the number of inputs.
@@ -240,24 +240,25 @@ impl<'a, T: Real> Expansion<'a, T> {
             let center = first + group * N * lanes;
             let lane = if N * lanes >= TILE { 0 } else { center % TILE };
             let mut tiles = [&lines[..0]; N];
-            for (n, tile) in tiles.iter_mut().enumerate() {
-                *tile = &lines[(center / TILE + n * lanes / TILE) * inputs..][..inputs];
-            }
+            unrolled!(
+                n < N,
+                tiles[n] = &lines[(center / TILE + n * lanes / TILE) * inputs..][..inputs]
+            );
             let mut sums = [[v.splat(T::zero()); N]; R];
             for input in 0..inputs {
-                for n in 0..N {
+                unrolled!(n < N, {
                     let center = v.view(&tiles[n][input][lane + n * lanes % TILE..][..lanes])[0];
-                    for r in 0..R {
-                        let x = v.splat(rows[r][input]);
+                    for (sums, row) in sums.iter_mut().zip(rows) {
+                        let x = v.splat(row[input]);
                         let difference = T::minus(v.simd, x, center);
-                        let [a, b] = if DISTANCE {
-                            [difference; 2]
+                        let (a, b) = if DISTANCE {
+                            (difference, difference)
                         } else {
-                            [x, center]
+                            (x, center)
                         };
-                        sums[r][n] = T::times_plus(v.simd, a, b, sums[r][n]);
+                        sums[n] = T::times_plus(v.simd, a, b, sums[n]);
                     }
-                }
+                });
             }
             *measures = sums;
         }

@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::{Real, Vectors};
+use super::{Real, Vectors, unrolled};
 
 /// The coefficients (ln 2)ⁿ/n!, highest power first.
 macro_rules! taylor_series {
@@ -28,23 +28,26 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         let simd = self.simd;
         let rounder = self.splat(T::ROUNDER + T::EXPONENT_BIAS);
         let (mut scales, mut fractions) = (*rows, *rows);
-        let (scales, fractions) = (scales.as_flattened_mut(), fractions.as_flattened_mut());
-        let registers = rows.as_flattened_mut();
-        for i in 0..R * N {
-            let x = T::larger(simd, registers[i], self.splat(-T::EXPONENT_BIAS));
-            let rounded = T::plus(simd, x, rounder);
-            scales[i] = T::low_bits_to_exponent::<S>(rounded);
-            fractions[i] = T::minus(simd, x, T::minus(simd, rounded, rounder));
-            registers[i] = self.splat(T::EXP2_SERIES[0]);
+        for r in 0..R {
+            unrolled!(n < N, {
+                let x = T::larger(simd, rows[r][n], self.splat(-T::EXPONENT_BIAS));
+                let rounded = T::plus(simd, x, rounder);
+                scales[r][n] = T::low_bits_to_exponent::<S>(rounded);
+                fractions[r][n] = T::minus(simd, x, T::minus(simd, rounded, rounder));
+                rows[r][n] = self.splat(T::EXP2_SERIES[0]);
+            });
         }
         for &coefficient in &T::EXP2_SERIES[1..] {
-            for i in 0..R * N {
-                registers[i] =
-                    T::times_plus(simd, registers[i], fractions[i], self.splat(coefficient));
+            let coefficient = self.splat(coefficient);
+            for (row, fractions) in rows.iter_mut().zip(&fractions) {
+                unrolled!(
+                    n < N,
+                    row[n] = T::times_plus(simd, row[n], fractions[n], coefficient)
+                );
             }
         }
-        for i in 0..R * N {
-            registers[i] = T::times(simd, registers[i], scales[i]);
+        for (row, scales) in rows.iter_mut().zip(&scales) {
+            unrolled!(n < N, row[n] = T::times(simd, row[n], scales[n]));
         }
     }
 }

@@ -88,6 +88,21 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
+/// A loop of at most four turns, written out: a device is built for size, which unrolls nothing.
+macro_rules! unrolled {
+    ($index:ident < $count:ident, $body:expr) => {{
+        const { assert!($count <= 4) };
+        $crate::simd::unrolled!($index < $count, $body, 0 1 2 3);
+    }};
+    ($index:ident < $count:ident, $body:expr, $($turn:literal)+) => {$(
+        if const { $count > $turn } {
+            let $index = $turn;
+            $body;
+        }
+    )+};
+}
+pub(crate) use unrolled;
+
 /// A closure of any other kind is called through a shim, which need not be inlined.
 #[inline(always)]
 pub(crate) fn once<Output, F: FnOnce() -> Output>(closure: F) -> F {

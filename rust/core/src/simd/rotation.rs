@@ -4,7 +4,7 @@ use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use pulp::{Scalar, Simd};
 
 use super::vectors::sweep;
-use super::{Real, Vectors};
+use super::{Real, Vectors, unrolled};
 
 /// A rotation, applied as a correction to each value.
 ///
@@ -77,9 +77,10 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let columns = v.views_mut(&mut columns, range.clone());
             for (i, slot) in v.view_mut(&mut x[range]).iter_mut().enumerate() {
                 let mut x = *slot;
-                for b in 0..B {
-                    columns[b][i] = v.turn(rotations[b], columns[b][i], &mut x);
-                }
+                unrolled!(
+                    b < B,
+                    columns[b][i] = v.turn(rotations[b], columns[b][i], &mut x)
+                );
                 *slot = x;
             }
         });
@@ -92,7 +93,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
     pub fn rotate_back<const B: usize>(
         self,
         vacant: &mut [T],
-        mut columns: [&mut [T]; B],
+        columns: [&mut [T]; B],
         rotations: [Rotation<T>; B],
         x: &mut [T],
     ) {
@@ -101,13 +102,17 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let lanes = size_of_val(&v.splat(T::zero())) / size_of::<T>();
             for (i, slot) in v.view_mut(&mut x[range.clone()]).iter_mut().enumerate() {
                 let (row, mut x) = (range.start + i * lanes, *slot);
-                let mut to = &mut vacant[..=len][row..][..=lanes];
-                for (column, rotation) in columns.iter_mut().zip(rotations) {
-                    let from = &mut column[..=len][row..][..=lanes];
-                    let kept = v.turn(rotation, pod_read_unaligned(cast_slice(&from[1..])), &mut x);
-                    cast_slice_mut(&mut to[..lanes]).copy_from_slice(bytes_of(&kept));
-                    to = from;
-                }
+                unrolled!(b < B, {
+                    let from = cast_slice(&columns[b][..=len][row + 1..][..lanes]);
+                    let kept = v.turn(rotations[b], pod_read_unaligned(from), &mut x);
+                    let to = if b == 0 {
+                        &mut *vacant
+                    } else {
+                        &mut *columns[b.max(1) - 1]
+                    };
+                    cast_slice_mut(&mut to[..=len][row..][..lanes])
+                        .copy_from_slice(bytes_of(&kept));
+                });
                 *slot = x;
             }
         });

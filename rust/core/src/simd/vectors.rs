@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
-use super::Real;
+use super::{Real, unrolled};
 
 /// The primitives for one number type on one instruction set.
 #[derive(Clone, Copy)]
@@ -62,9 +62,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
     #[inline(always)]
     fn views<const N: usize>(self, slices: [&[T]; N], range: Span) -> [&[T::Register<S>]; N] {
         let mut views = [&[][..]; N];
-        for i in 0..N {
-            views[i] = self.view(&slices[i][range.clone()]);
-        }
+        unrolled!(i < N, views[i] = self.view(&slices[i][range.clone()]));
         views
     }
 
@@ -118,12 +116,13 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let mut sums = [[v.splat(T::zero()); B]; R];
             // Back to front: in back substitution, the front is what was solved last.
             for i in (0..vectors[0].len()).rev() {
-                for r in 0..R {
-                    for b in 0..B {
-                        sums[r][b] =
-                            T::times_plus(v.simd, vectors[r][i], columns[b][i], sums[r][b]);
-                    }
-                }
+                unrolled!(r < R, {
+                    let (sums, x) = (&mut sums[r], vectors[r][i]);
+                    unrolled!(
+                        b < B,
+                        sums[b] = T::times_plus(v.simd, x, columns[b][i], sums[b])
+                    );
+                });
             }
             for r in 0..R {
                 for b in 0..B {
@@ -147,13 +146,13 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let columns = v.views(columns, range.clone());
             let vectors = v.views_mut(&mut vectors, range);
             for i in 0..columns[0].len() {
-                for r in 0..R {
+                unrolled!(r < R, {
                     let mut sum = vectors[r][i];
-                    for b in 0..B {
+                    unrolled!(b < B, {
                         sum = T::times_plus(v.simd, v.splat(scales[r][b]), columns[b][i], sum);
-                    }
+                    });
                     vectors[r][i] = sum;
-                }
+                });
             }
         });
     }
@@ -196,15 +195,17 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let mut sums = [v.splat(T::zero()); N];
             for (i, slot) in v.view_mut(&mut gain[range]).iter_mut().enumerate() {
                 let mut gain = *slot;
-                for b in (0..B).rev() {
+                unrolled!(turn < B, {
+                    let b = B - 1 - turn;
                     let old = columns[b][i];
                     columns[b][i] = T::less_product(v.simd, v.splat(take[b]), gain, old);
                     gain = T::times_plus(v.simd, v.splat(give[b]), old, gain);
-                }
+                });
                 *slot = gain;
-                for n in 0..N {
-                    sums[n] = T::times_plus(v.simd, x[i], next[n][i], sums[n]);
-                }
+                unrolled!(
+                    n < N,
+                    sums[n] = T::times_plus(v.simd, x[i], next[n][i], sums[n])
+                );
             }
             for n in 0..N {
                 totals[n] += T::total(v.simd, sums[n]);
