@@ -31,7 +31,8 @@ def rows(timer: Timer, commands: dict[str, float | None]) -> Iterator[list[str]]
             if done.returncode:
                 raise SystemExit(f"{' '.join(arguments)} failed:\n{done.stderr.decode()}")
 
-        return timer.best(run, seconds=2)
+        # `predict` is a difference of two times, so each must be close to its true least.
+        return timer.best(run, seconds=8)
 
     with tempfile.TemporaryDirectory() as folder:
         for command, limit in commands.items():
