@@ -73,6 +73,24 @@ def test_samples_far_from_a_full_dictionary_do_not_throw_ans_qkrls(method):
     assert np.std(learner.predict(X) - y) < 1.1 * y.std()
 
 
+@both_dtypes
+@pytest.mark.parametrize("method", ["fit", "adapt"])
+@pytest.mark.parametrize("cls", [kafedge.ALDKRLS, kafedge.NystromKRLS])
+def test_a_threshold_of_zero_is_safe_on_drifting_inputs(cls, method, dtype):
+    X, y = samples(3000, 1)
+    order = X[:, 0].argsort()
+    learner = cls(ald_threshold=0, dtype=dtype)
+    getattr(learner, method)(X[order], y[order])
+    assert np.std(learner.predict(X) - y) < 0.1
+
+
+@pytest.mark.parametrize("cls", [kafedge.SWKRLS, kafedge.FBKRLS])
+def test_a_penalty_of_zero_survives_many_removals_in_single_precision(cls):
+    X, y = samples(1500, 2)
+    errors = y - cls(regularization=0, dtype="float32").adapt(X, y)
+    assert np.std(errors[-500:]) < 0.1
+
+
 FORMS = {
     "lists": lambda a: a.tolist(),
     "int8": lambda a: a.astype(np.int8),

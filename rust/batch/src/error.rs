@@ -41,7 +41,7 @@ pub enum FilterError {
     },
     #[error(
         "{} diverged: its output for row {row} is out of all proportion to its targets. \
-         Standardise the data, or lower its step size, and fit it again",
+         Standardise the data, use a smaller step size or float64, and fit it again",
         .kind.name()
     )]
     Diverged { kind: Kind, row: usize },

@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use kafedge_core::algebra::Ridge;
-use kafedge_core::filters::{ex_krls, krls, qkrls};
+use kafedge_core::filters::{ex_krls, floors, krls, qkrls};
 use kafedge_core::{Cpu, Expansion, Filter, Param};
 
 use super::dense::{self, Number, cholesky_of};
@@ -34,8 +34,8 @@ pub fn fit_window<T: Number>(
         window.push(&center);
     }
     newest.rows().for_each(|center| _ = window.push(center));
-    let regularization = filter.spec.get(Param::Regularization);
-    let factor = factor(window.expansion(), |_, _| regularization, stop)?;
+    let regularization = |_, column: &mut [T]| floors::regularization(filter.spec, column[0]);
+    let factor = factor(window.expansion(), regularization, stop)?;
 
     filter.dictionary.copy_centers(&window);
     let krls::State { targets, ridge } = krls::State::of(filter);

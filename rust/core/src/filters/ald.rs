@@ -4,7 +4,7 @@
 //! and the regression runs on v = L⁻¹k, with weights w = Lᵀα and their covariance as UDUᵀ.
 //! As in the published tables, the first centre's diagonal entry has no λ.
 
-use super::{Kind, prelude::*};
+use super::{Kind, floors, prelude::*};
 use crate::algebra::{Triangle, triangle_words};
 use crate::simd::Cpu;
 
@@ -70,7 +70,7 @@ impl<T: Real> Rules<T> {
         Self {
             budget: spec.budget(),
             regularization: spec.get(Regularization),
-            threshold: spec.get(AldThreshold),
+            threshold: floors::ald_threshold(spec),
             square_radius: spec.definition().distances.then_some(radius * radius),
             coherence: normalizes.then(|| spec.get(Coherence)),
             damping: normalizes.then(|| spec.get(Damping)),

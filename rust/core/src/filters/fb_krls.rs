@@ -4,7 +4,7 @@
 //! At the budget, it drops the least significant sample. That is often the new one, which then
 //! costs no update of the factor.
 
-use super::prelude::*;
+use super::{floors, prelude::*};
 use crate::algebra::{Ridge, Significance, pivot, ridge_words};
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -80,7 +80,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
             .solve_transposed([&mut *projection, &mut *weights]);
     }
 
-    let regularization = spec.get(Regularization);
+    let regularization = floors::regularization(spec, self_kernel);
     let pivot = pivot(cpu, solved, self_kernel, regularization);
     let weight = (y - cpu.dot(solved, whitened)) / pivot;
     let mut leaving = None;

@@ -2,7 +2,7 @@
 //!
 //! It cannot drop a sample and stay exact, so at the budget it refuses.
 
-use super::prelude::*;
+use super::{floors, prelude::*};
 use crate::algebra::{Ridge, ridge_words};
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -38,9 +38,10 @@ pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
 }
 
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
-    let (dictionary, regularization) = (&mut filter.dictionary, filter.spec.get(Regularization));
+    let dictionary = &mut filter.dictionary;
     let State { targets, mut ridge } = State::new(filter.state, dictionary);
     let self_kernel = dictionary.expansion().self_kernel(x);
+    let regularization = floors::regularization(filter.spec, self_kernel);
     ridge.append(filter.trace.kernel, self_kernel, regularization, y);
     targets[dictionary.push(x)] = y;
 }

@@ -10,6 +10,7 @@
 pub mod ald;
 mod coherent;
 pub(crate) mod feedback;
+pub mod floors;
 mod step;
 
 use crate::filter::{Filter, Sample};

@@ -9,7 +9,7 @@
 //!
 //! At the budget, the centres stay and the weights go on adapting.
 
-use super::prelude::*;
+use super::{floors, prelude::*};
 use crate::algebra::{Ridge, Triangle, ridge_words, triangle_words};
 
 const LONGEST_MEMORY: usize = 1 << 20;
@@ -93,7 +93,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
         let threshold = if len == 0 {
             T::LIMIT.recip()
         } else {
-            spec.get(AldThreshold)
+            floors::ald_threshold(spec)
         };
         if pivot > threshold.max(T::RESOLUTION * self_kernel) {
             // With a = K⁻¹k, the new row of C is Cᵀa, and the prior alone sets its diagonal.

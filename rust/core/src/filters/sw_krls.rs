@@ -3,7 +3,7 @@
 
 use super::krls::{self, State};
 pub(super) use super::krls::{project, settle};
-use super::prelude::*;
+use super::{floors, prelude::*};
 
 pub(super) const DEFINITION: Definition = Definition {
     scratch: Spec::budget,
@@ -15,9 +15,10 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample @ Sample { x, y, .. 
     if filter.dictionary.room() > 0 {
         return krls::learn(filter, sample);
     }
-    let (dictionary, regularization) = (&mut filter.dictionary, filter.spec.get(Regularization));
+    let dictionary = &mut filter.dictionary;
     let State { targets, mut ridge } = State::new(filter.state, dictionary);
     let self_kernel = dictionary.expansion().self_kernel(x);
+    let regularization = floors::regularization(filter.spec, self_kernel);
     ridge.remove(0, filter.trace.kernel, filter.scratch);
     ridge.append(filter.trace.kernel, self_kernel, regularization, y);
     targets[0] = y;

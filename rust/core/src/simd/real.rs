@@ -12,6 +12,8 @@ use super::exp2::taylor_series;
 pub trait Real: Float + NumAssign + Pod + Debug + Send + Sync + Registers {
     /// The smallest pivot of a kernel matrix, relative to its diagonal, that is not rounding noise.
     const RESOLUTION: Self;
+    /// The smallest ALD threshold that keeps a Gaussian dictionary sound in any order of samples.
+    const LEAST_THRESHOLD: Self;
     /// The largest input: sums of its squares stay finite.
     const LIMIT: Self;
 
@@ -54,11 +56,13 @@ pub trait Registers: Sized + 'static {
 }
 
 macro_rules! real {
-    ($float:ty, $bits:ty, $register:ident, $terms:literal, $resolution:literal, $limit:literal,
+    ($float:ty, $bits:ty, $register:ident, $terms:literal,
+     $resolution:literal, $threshold:literal, $limit:literal,
      $splat:ident $sum:ident $add:ident $sub:ident $mul:ident $max:ident $min:ident
      $mul_add:ident $mul_sub:ident) => {
         impl Real for $float {
             const RESOLUTION: Self = $resolution;
+            const LEAST_THRESHOLD: Self = $threshold;
             const LIMIT: Self = $limit;
 
             #[inline(always)]
@@ -109,9 +113,9 @@ macro_rules! real {
     };
 }
 
-real!(f32, u32, f32s, 7, 3e-5, 1e15,
+real!(f32, u32, f32s, 7, 3e-5, 2e-3, 1e15,
     splat_f32s reduce_sum_f32s add_f32s sub_f32s mul_f32s max_f32s min_f32s
     mul_add_e_f32s negate_mul_add_e_f32s);
-real!(f64, u64, f64s, 13, 1e-11, 1e150,
+real!(f64, u64, f64s, 13, 1e-11, 1e-6, 1e150,
     splat_f64s reduce_sum_f64s add_f64s sub_f64s mul_f64s max_f64s min_f64s
     mul_add_e_f64s negate_mul_add_e_f64s);

@@ -19,8 +19,9 @@ use crate::samples::Samples;
 const BLOCK: usize = 48;
 /// Below this, the factor stays in cache and a row at a time is as quick.
 const LEAST_BUDGET: usize = 128;
-/// The largest condition number that an explicit inverse is trusted with.
-const WORST_CONDITION: f64 = 1e6;
+/// The largest condition number that an explicit inverse is trusted with. Within it, the core's
+/// floor under λ never binds.
+const WORST_CONDITION: f64 = 5e5;
 /// The inverse serves for this many times `budget` samples.
 const LIFETIME: usize = 16;
 
