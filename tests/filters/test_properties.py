@@ -24,6 +24,8 @@ pytestmark = [every_filter, both_dtypes]
 
 # How far a blocked fit may be from learning row by row, as a share of the largest output.
 TOLERANCE = {"float64": 1e-8, "float32": 2e-3}
+# These answer `learn_one` from their factor, and `predict_one` from their weights.
+FACTORED = {"krls", "sw-krls", "ex-krls", "qkrls", "ald-krls", "qald-krls", "ans-qkrls"}
 
 
 def assert_agree(outputs, expected, dtype):
@@ -86,8 +88,10 @@ def test_each_output_is_the_prediction_before_the_sample(cls, dtype):
     for learner, X, y, _ in cases(cls, dtype, count=4):
         rows = zip(X[:90], y, strict=False)
         pairs = [(learner.predict_one(x), learner.learn_one(x, target)) for x, target in rows]
-        # A filter that keeps a factor answers `learn_one` from it, and not from its weights.
-        assert_agree(*np.transpose(pairs), dtype)
+        if cls.name in FACTORED:
+            assert_agree(*np.transpose(pairs), dtype)
+        else:
+            assert_array_equal(*np.transpose(pairs))
 
 
 def test_predicting_between_samples_changes_no_output(cls, dtype):
