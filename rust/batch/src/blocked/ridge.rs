@@ -3,7 +3,7 @@
 use faer::Mat;
 use kafedge_core::algebra::Ridge;
 use kafedge_core::filters::{ex_krls, floors, krls, qkrls};
-use kafedge_core::{Cpu, Expansion, Filter, Param};
+use kafedge_core::{Cpu, Expansion, Filter, Param, Real};
 
 use super::dense::{self, Number, cholesky_of};
 use super::kernels::{self, Probe, Wanted};
@@ -38,10 +38,10 @@ pub fn fit_window<T: Number>(
     let factor = factor(window.expansion(), regularization, stop)?;
 
     filter.dictionary.copy_centers(&window);
-    let krls::State { targets, ridge } = krls::State::of(filter);
+    let krls::State { targets, mut ridge } = krls::State::of(filter);
     targets.copy_within(kept.clone(), 0);
     targets[kept.len()..window.size()].copy_from_slice(newest.y);
-    store(&factor, targets, ridge);
+    store(&factor, targets, &mut ridge);
     filter.settle();
     Ok(())
 }
@@ -73,7 +73,7 @@ pub fn fit_tracking<T: Number>(
     let factor = factor(centers.expansion(), to_covariances, stop)?;
 
     filter.dictionary.copy_centers(&centers);
-    store(&factor, samples.y, ex_krls::State::of(filter).ridge);
+    store(&factor, samples.y, &mut ex_krls::State::of(filter).ridge);
     filter.settle();
     Ok(())
 }
@@ -101,9 +101,9 @@ pub fn fit_quantized<T: Number>(
     let regularization: T = filter.spec.get(Param::Regularization);
     let penalty = |center: usize, _: &mut [T]| regularization / counts[center];
     let factor = factor(filter.dictionary.expansion(), penalty, &mut || false)?;
-    let state = qkrls::State::of(filter);
+    let mut state = qkrls::State::of(filter);
     (0..factor.nrows()).for_each(|row| state.order[row] = T::from_count(row));
-    store(&factor, state.means, state.ridge);
+    store(&factor, state.means, &mut state.ridge);
     filter.settle();
     outcome
 }
@@ -131,8 +131,8 @@ fn count<T: Number>(filter: &mut Filter<T>, samples: Samples<T>) {
 }
 
 /// Factors K + Λ. `regularize` gets each column from its diagonal down, and returns its λ.
-fn factor<T: Number>(
-    expansion: Expansion<T>,
+pub(super) fn factor<T: Number>(
+    expansion: Expansion<impl Real>,
     regularize: impl Fn(usize, &mut [T]) -> T,
     stop: Stop,
 ) -> Result<Mat<T>, FilterError> {
@@ -149,7 +149,7 @@ fn factor<T: Number>(
     cholesky_of(build, stop)
 }
 
-fn store<T: Number>(factor: &Mat<T>, targets: &[T], mut ridge: Ridge<T>) {
+pub(super) fn store<T: Real>(factor: &Mat<impl Real>, targets: &[T], ridge: &mut Ridge<T>) {
     dense::store_triangle(factor, &mut ridge.factor);
     ridge.set_targets(targets);
 }

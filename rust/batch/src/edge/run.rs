@@ -98,7 +98,7 @@ impl OwnedModel {
         Ok(owned)
     }
 
-    pub fn bytes(&self) -> &[u8] {
+    fn bytes(&self) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[..self.length]
     }
 

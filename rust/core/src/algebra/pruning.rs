@@ -1,7 +1,7 @@
 //! Which centre matters least: the one with the smallest |αⱼ| / (K⁻¹)ⱼⱼ, its leave-one-out error.
 
 use super::triangle::Triangle;
-use crate::simd::Real;
+use crate::simd::{Real, Rotation};
 
 /// The diagonal of K⁻¹, kept beside a Cholesky factor of K.
 pub struct Significance<'a, T> {
@@ -46,16 +46,21 @@ impl<'a, T: Real> Significance<'a, T> {
         self.inverse_diagonal[projection.len()] = reciprocal;
     }
 
-    /// Follows a removal from the factor. `projection` and `pivot` are those of the centre that
-    /// left, against the ones that stay; the first is used up.
+    /// Takes a centre out of the factor and out of `whitened`, and solves for the others' weights.
+    ///
+    /// Reports each later column's rotation.
     pub(crate) fn remove(
         &mut self,
-        factor: &mut Triangle<T>,
         index: usize,
-        projection: &mut [T],
-        pivot: T,
+        factor: &mut Triangle<T>,
+        [whitened, weights, projection]: [&mut [T]; 3],
+        rotated: impl FnMut(usize, Rotation<T>),
     ) {
+        let pivot = factor.remove(index, projection, [&mut *whitened], rotated);
         let (len, reciprocal) = (factor.size(), pivot.recip());
+        weights.copy_from_slice(&whitened[..len]);
+        // The second vector becomes K⁻¹k for the centre that left, against the ones that stay.
+        factor.solve_transposed([weights, &mut *projection]);
         self.inverse_diagonal.copy_within(index + 1..=len, index);
         for (diagonal, &a) in self.inverse_diagonal.iter_mut().zip(&projection[..len]) {
             *diagonal = (*diagonal - a * a * reciprocal).max(*diagonal * T::epsilon());

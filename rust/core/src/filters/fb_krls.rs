@@ -94,14 +94,8 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     significance.append(projection, pivot);
     ridge.append(solved, self_kernel, regularization, y);
     if let Some(leaving) = leaving {
-        let Ridge {
-            mut factor,
-            whitened,
-        } = ridge;
-        let pivot = factor.remove(leaving, filter.scratch, [&mut *whitened], |_, _| {});
-        weights.copy_from_slice(&whitened[..len]);
-        factor.solve_transposed([weights, &mut *filter.scratch]);
-        significance.remove(&mut factor, leaving, filter.scratch, pivot);
+        let vectors = [ridge.whitened, weights, filter.scratch];
+        significance.remove(leaving, &mut ridge.factor, vectors, |_, _| {});
         labels.copy_within(leaving + 1.., leaving);
         dictionary.rotate_in(leaving, x);
     } else {

@@ -76,11 +76,8 @@ impl<'a, T: Real> State<'a, T> {
     /// Marginalises a centre out, and solves for the weights of the others.
     fn remove(&mut self, index: usize, weights: &mut [T], row: &mut [T], rotations: &mut [[T; 2]]) {
         let keep = |j: usize, rotation: Rotation<T>| rotations[j] = rotation.to_words();
-        let pivot = self.factor.remove(index, row, [&mut *self.mean], keep);
-        weights.copy_from_slice(&self.mean[..weights.len()]);
-        self.factor.solve_transposed([weights, &mut *row]);
-        self.significance
-            .remove(&mut self.factor, index, row, pivot);
+        let vectors = [&mut *self.mean, weights, &mut *row];
+        (self.significance).remove(index, &mut self.factor, vectors, keep);
         // The rotations that restored L turn the basis with it.
         self.covariance.rotate_out(index, rotations, row);
     }

@@ -12,6 +12,7 @@ use kafedge_core::{Filter, KernelKind, Param, Spec};
 use self::{inverse::Inverse, stored::Stored};
 use super::dense::{self, Number, convert};
 use super::kernels::Columns;
+use super::ridge::store;
 use crate::adaptive::AdaptiveFilter;
 use crate::error::{FilterError, Stop, poll};
 use crate::samples::Samples;
@@ -84,8 +85,7 @@ pub fn fit<T: Number>(
     {
         *entry = T::of(column.squared_norm_l2());
     }
-    dense::store_triangle(&factor, &mut ridge.factor);
-    ridge.set_targets(labels);
+    store(&factor, labels, &mut ridge);
     let mut weights = vec![T::zero(); factor.nrows()];
     ridge.weights(&mut weights);
     convert(&weights, filter.dictionary.weights);

@@ -6,8 +6,8 @@ use kafedge_core::filters::fb_krls::follow;
 use kafedge_core::{Cpu, Dictionary, Param, Real, Spec};
 
 use super::inverse::Inverse;
-use crate::blocked::dense::cholesky_of;
 use crate::blocked::kernels::{self, Columns};
+use crate::blocked::ridge;
 use crate::error::{FilterError, Stop};
 use crate::samples::Samples;
 
@@ -133,11 +133,10 @@ impl<'a, T: Real> Stored<'a, T> {
     }
 
     pub fn factor(&self, stop: Stop) -> Result<Mat<f64>, FilterError> {
-        let build = || {
-            let mut matrix: Mat<f64> = kernels::of_centers(self.dictionary.expansion());
-            (0..matrix.nrows()).for_each(|j| matrix[(j, j)] += self.regularization);
-            matrix
-        };
-        cholesky_of(build, stop)
+        ridge::factor(
+            self.dictionary.expansion(),
+            |_, _| self.regularization,
+            stop,
+        )
     }
 }
