@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kafedge import edge as edge
     from kafedge import metrics as metrics
-    from kafedge._native import BudgetError as BudgetError
-    from kafedge._native import DivergedError as DivergedError
     from kafedge._native import set_threads as set_threads
     from kafedge.data import *  # noqa: F403
+    from kafedge.errors import *  # noqa: F403
     from kafedge.filters import *  # noqa: F403
     from kafedge.rul import RulModel as RulModel
     from kafedge.storage import load as load
 
 # Each name is imported on first use, so that the command line starts without NumPy.
 _EXPORTS = {
-    "_native": "BudgetError DivergedError set_threads",
+    "_native": "set_threads",
     "data": "Columns Fleet read_fleet simulate_fleet simulate_test_fleet",
+    "errors": (
+        "KafedgeError SettingError DataError FormatError TrainingError NotTrainedError ExportError "
+        "DeviceError DivergedError BudgetError"
+    ),
     "filters": (
         "LMS NLMS RLS KLMS QKLMS NORMA KNLMS KAPA MKNLMS KRLS SWKRLS FBKRLS QKRLS ALDKRLS QALDKRLS "
         "ANSQKRLS NystromKRLS EXKRLS KRLST SFKLMS SFVLRKAF"

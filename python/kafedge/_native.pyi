@@ -14,12 +14,6 @@ _Floats = NDArray[np.floating[Any]]
 
 # Filters
 
-class DivergedError(ValueError):
-    """The filter's output has left any sensible range."""
-
-class BudgetError(ValueError):
-    """The filter keeps every sample, and has no room for these."""
-
 def filter_defaults() -> dict[str, dict[str, Any]]:
     """Each filter's name, such as `ald-krls`, with its parameters and their defaults."""
 

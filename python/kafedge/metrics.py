@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kafedge.errors import DataError
+
 if TYPE_CHECKING:
     from kafedge.data import Fleet
 
@@ -53,12 +55,9 @@ def band_scale(cap: float | None) -> float:
 
 def true_life(fleet: Fleet) -> NDArray[np.float64] | None:
     """Each reading's remaining life, NaN where it is unknown; None if it is known nowhere."""
-    life = fleet.life
-    if fleet.truth is None and fleet.failed is not None:
-        life = np.where(
-            fleet.failed[fleet.unit_index], fleet.time_to_last if life is None else life, np.nan
-        )
-    return None if life is None or np.isnan(life).all() else life
+    life, observed = fleet.outcomes
+    life = np.where(observed[fleet.unit_index], life, np.nan)
+    return life if fleet.states_outcomes and not np.isnan(life).all() else None
 
 
 def scored_rows(fleet: Fleet, all_readings: bool = False) -> tuple[NDArray[np.int64], str]:
@@ -68,9 +67,9 @@ def scored_rows(fleet: Fleet, all_readings: bool = False) -> tuple[NDArray[np.in
     """
     life = true_life(fleet)
     if life is None:
-        raise ValueError(
+        raise DataError(
             f"{fleet.source} does not say how long its units lived. "
-            "Give --truth FILE, --target-column, --failed-column or --all-failed."
+            "Give `truth`, `Columns.target` or `Columns.failed`."
         )
     known = ~np.isnan(life)
     if all_readings or not (life[fleet.last] > 0).any():
@@ -123,7 +122,7 @@ def evaluate(
 def _errors(predicted: ArrayLike, true: ArrayLike) -> NDArray[np.float64]:
     predicted, true = np.asarray(predicted, np.float64), np.asarray(true, np.float64)
     if predicted.shape != true.shape or not true.size:
-        raise ValueError(
+        raise DataError(
             f"expected two non-empty arrays of one shape, not {predicted.shape} and {true.shape}"
         )
     return np.asarray(predicted - true)

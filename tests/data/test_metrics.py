@@ -66,5 +66,5 @@ def test_failed_units_are_scored_at_every_reading_and_running_ones_not_at_all():
 
 
 def test_unknown_lives_are_refused():
-    with pytest.raises(ValueError, match="--truth"):
+    with pytest.raises(ValueError, match="`truth`"):
         metrics.evaluate(read_fleet(FRAME), RUL, RUL, RUL, 125)

@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from kafedge import storage
+from kafedge import files, storage
 
 SECTIONS = {"meta": b"hello", "DATA": b"\x01\x02\x03\x04"}
 # The example in docs/format.md.
@@ -70,14 +70,14 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     path.write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(OSError, match=r"No space.*pump\.kaf"):
-        storage.write_atomically(path, b"new")
+        files.write_atomically(path, b"new")
     assert path.read_bytes() == b"old"
     assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_missing_folder_is_blamed_on_the_users_path(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent.pump\.kaf"):
-        storage.write_atomically(tmp_path / "absent" / "pump.kaf", b"new")
+        files.write_atomically(tmp_path / "absent" / "pump.kaf", b"new")
 
 
 def test_writing_keeps_links_and_permissions(tmp_path):
@@ -85,7 +85,7 @@ def test_writing_keeps_links_and_permissions(tmp_path):
     target.write_bytes(b"old")
     target.chmod(0o600)
     link.symlink_to(target)
-    storage.write_atomically(link, b"new")
+    files.write_atomically(link, b"new")
     assert link.is_symlink()
     assert target.read_bytes() == b"new"
     assert stat.S_IMODE(target.stat().st_mode) == 0o600
@@ -95,6 +95,6 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
     reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
-    storage.write_atomically(pipe, b"new")
+    files.write_atomically(pipe, b"new")
     assert os.read(reader, 8) == b"new"
     os.close(reader)

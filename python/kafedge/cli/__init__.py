@@ -1,11 +1,14 @@
 """The `kafedge` command. Each subcommand is a module, imported only when it runs."""
 
 import errno
+import re
 import warnings
 from importlib import import_module
 from typing import Any
 
 import click
+
+from kafedge.errors import KafedgeError
 
 COMMANDS = {
     "demo": "Train, export and replay in one go.",
@@ -47,8 +50,8 @@ class _Commands(click.Group):
                 raise  # click ends quietly when a reader such as `head` has had enough
             named = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise click.ClickException(named) from None
-        except ValueError as error:
-            raise click.ClickException(str(error)) from None
+        except KafedgeError as error:
+            raise click.ClickException(with_flags(str(error), ctx)) from None
         except MemoryError:
             raise click.ClickException("out of memory") from None
         except click.UsageError as error:
@@ -56,8 +59,22 @@ class _Commands(click.Group):
             raise
 
 
+def with_flags(message: str, ctx: click.Context | None = None) -> str:
+    """The message with each Python argument in backticks spelled as this command's option."""
+    root = (ctx or click.get_current_context()).find_root()
+    command = root.command
+    if isinstance(command, click.Group):
+        command = command.get_command(root, root.invoked_subcommand or "") or command
+    flags = {param.name: param.opts[-1] for param in command.params}
+
+    def flag(argument: re.Match[str]) -> str:
+        return flags.get(argument[1].replace("Columns.", "column_"), argument[0])
+
+    return re.sub(r"`([\w.]+)`", flag, message)
+
+
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    click.echo(f"Warning: {with_flags(str(message))}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

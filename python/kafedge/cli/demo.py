@@ -11,6 +11,7 @@ from kafedge.cli.output import note
 from kafedge.cli.replay import show_replay
 from kafedge.data import Columns, Fleet, cmapss, read_fleet, simulate_fleet, simulate_test_fleet
 from kafedge.edge import export
+from kafedge.errors import DataError
 from kafedge.progress import progress
 from kafedge.rul import RulModel
 
@@ -45,7 +46,7 @@ def _fleets(data: Sequence[str], columns: Columns) -> tuple[Fleet, Fleet]:
     if len(data) == 1 and cmapss.subset_named(data[0]):
         return fleet, read_fleet(data, like=fleet.columns, split="test")
     if fleet.n_units < 6:
-        raise ValueError(f"{fleet.source} has {fleet.n_units} units; the demo needs at least 6")
+        raise DataError(f"{fleet.source} has {fleet.n_units} units; the demo needs at least 6")
     held_out = np.arange(fleet.n_units) % 5 == 4
     test = fleet.take_units(held_out)
     says_nothing = fleet.life is None and fleet.failed is None

@@ -9,6 +9,7 @@ import numpy as np
 
 from kafedge.data import Columns, Fleet, read_fleet
 from kafedge.data.reading import input_files
+from kafedge.errors import SettingError
 from kafedge.rul import RulModel
 
 
@@ -32,7 +33,7 @@ def fleet_to_predict(
 
 def as_failed(fleet: Fleet) -> Fleet:
     if fleet.truth is not None or fleet.failed is not None:
-        raise ValueError(f"{fleet.source} says how its units fared; leave out --all-failed")
+        raise SettingError(f"{fleet.source} says how its units fared; leave out --all-failed")
     return replace(fleet, failed=np.ones(fleet.n_units, bool))
 
 
@@ -41,11 +42,11 @@ def protect_inputs(output: Path | None, *inputs: str | PathLike[str] | None) -> 
     if output is None:
         return
     if output.is_dir():
-        raise ValueError(f"{output} is a folder; give the name of a file to write")
+        raise SettingError(f"{output} is a folder; give the name of a file to write")
     if not output.parent.is_dir():
-        raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
+        raise SettingError(f"cannot write {output}: there is no folder {output.parent}")
     if not output.exists():
         return
     for file in (file for source in inputs if source for file in input_files(source)):
         if file.exists() and file.samefile(output):
-            raise ValueError(f"{output} is also an input, and would be overwritten")
+            raise SettingError(f"{output} is also an input, and would be overwritten")

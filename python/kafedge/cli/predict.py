@@ -7,7 +7,7 @@ from typing import BinaryIO
 import click
 import polars as pl
 
-from kafedge import storage
+from kafedge import files
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet, protect_inputs
 from kafedge.data import Columns
@@ -39,7 +39,7 @@ def command(
     if output is None:
         _write_csv(predictions, sys.stdout.buffer)
     else:
-        with storage.replacing(output) as draft, draft.open("wb") as file:
+        with files.replacing(output) as draft, draft.open("wb") as file:
             _write_csv(predictions, file)
 
 

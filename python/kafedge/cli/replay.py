@@ -12,6 +12,7 @@ from kafedge.data import Columns, Fleet
 from kafedge.edge.connection import BAUD, SIMULATORS
 from kafedge.edge.model_file import ModelFile
 from kafedge.edge.replayer import replay
+from kafedge.errors import DeviceError, SettingError
 from kafedge.progress import progress
 
 
@@ -45,7 +46,7 @@ def command(
     """
     file = ModelFile.open(model_path)
     if file.inputs is None:
-        raise ValueError(f"{model_path} is a plain filter: replay it with kafedge.edge.replay().")
+        raise SettingError(f"{model_path} is a plain filter: replay it with kafedge.edge.replay().")
     fleet = fleet_to_predict(data, columns, file.inputs.columns, truth, all_failed)
     show_replay(file.data, fleet, {}, as_json, **device)
 
@@ -58,4 +59,4 @@ def show_replay(
         figures = replay(model_bin, fleet, advance=advance, **device).figures
     show(heading | figures, as_json)
     if figures["mismatches"]:
-        raise ValueError(f"{figures['mismatches']:,} answers differ from the host's.")
+        raise DeviceError(f"{figures['mismatches']:,} answers differ from the host's.")

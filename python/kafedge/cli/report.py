@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kafedge import storage
+from kafedge import files
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet, protect_inputs
 from kafedge.cli.output import note
@@ -35,5 +35,5 @@ def command(
     protect_inputs(output, model_path, truth, *data)
     model, fleet = model_and_fleet(model_path, data, columns, truth, all_failed)
     page = render(fleet, model.predict(fleet, all_readings=True), model.cap, model.importance())
-    storage.write_atomically(output, page.encode(errors="replace"))
+    files.write_atomically(output, page.encode(errors="replace"))
     note(f"Saved {output}")

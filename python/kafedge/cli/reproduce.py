@@ -11,6 +11,7 @@ import click
 
 from kafedge import _native
 from kafedge.cli.options import json_option, names
+from kafedge.errors import KafedgeError
 from kafedge.progress import progress
 from kafedge.reproduce import PROTOCOL, Figures, Outcome, effort, published_runs, rerun_all
 
@@ -103,7 +104,7 @@ def _chosen(what: str, wanted: list[str] | None, known: list[str]) -> list[str]:
 
     spellings = {plain(name): name for name in known}
     if unknown := [name for name in wanted or () if plain(name) not in spellings]:
-        raise ValueError(
+        raise KafedgeError(
             f"the paper has no {what} {unknown[0]!r}; it has {', '.join(spellings.values())}"
         )
     return [spellings[plain(name)] for name in wanted or known]

@@ -11,6 +11,7 @@ from joblib import parallel_config
 from kafedge.cli.model_options import assignments
 from kafedge.cli.training import Outcome, trains
 from kafedge.data import Fleet
+from kafedge.errors import SettingError
 from kafedge.progress import progress
 from kafedge.rul import RulModel
 from kafedge.rul.training import FOLDS
@@ -63,6 +64,6 @@ def _backend(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError("--dask needs Dask: pip install 'dask[distributed]'") from None
+        raise SettingError("--dask needs Dask: pip install 'dask[distributed]'") from None
     with Client(address), parallel_config(backend="dask"):  # type: ignore[no-untyped-call]
         yield

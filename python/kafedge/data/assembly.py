@@ -15,6 +15,7 @@ from kafedge.data.table import Table, quoted
 from kafedge.data.target import completed, is_near_one, pace
 from kafedge.data.truth import read_truth
 from kafedge.data.units import rank_units
+from kafedge.errors import DataError
 
 _SUMMARY_IDS = r"(?i)^((grand |sub)?totals?|sum|average|mean):?$"
 
@@ -26,7 +27,7 @@ class Assembly:
         assert rows.columns.time
         self.rows, self.time_column = rows, rows.columns.time
         if not rows.count:
-            raise ValueError(f"{rows.tables[0].name} has no rows")
+            raise DataError(f"{rows.tables[0].name} has no rows")
         self.values = rows.take_numbers()
         self.units, rank = rank_units(rows.take_ids())
         self.time = rows.take_times(self.time_column)
@@ -53,16 +54,16 @@ class Assembly:
         failed = self._failed(columns.failed) if columns.failed else None
         new_at = self._new_at(columns.start) if columns.start else None
         if not self.values:
-            raise ValueError(f"{source} has no column of numbers besides unit and time")
+            raise DataError(f"{source} has no column of numbers besides unit and time")
 
         dated = self.time.dtype.is_temporal()
         if dated and columns.origin == "zero":
-            raise ValueError(f"{source}: timestamps have no zero; use --start-column instead")
+            raise DataError(f"{source}: timestamps have no zero; use --start-column instead")
         for given, learned in (columns.origin, known.origin), (columns.time_unit, known.time_unit):
             if given and learned and given != learned:
-                raise ValueError(f"the model counts age by {learned!r}, so it cannot use {given!r}")
+                raise DataError(f"the model counts age by {learned!r}, so it cannot use {given!r}")
         if columns.time_unit and not dated:
-            raise ValueError(f"{source}: a time unit is for timestamps, but time holds numbers")
+            raise DataError(f"{source}: a time unit is for timestamps, but time holds numbers")
         nasa = counted_from_one(self.rows.tables[0].header)
         columns = replace(
             columns,
@@ -120,7 +121,7 @@ class Assembly:
     def _new_at(self, column: str) -> pl.Series:
         times = self.rows.take_times(column)
         if times.dtype != self.time.dtype:
-            raise ValueError(
+            raise DataError(
                 f"{self._place(0, column)}: start and time must both be numbers or both be dates"
             )
         times = times if self.order is None else times.gather(self.order)
@@ -170,7 +171,7 @@ class Assembly:
         if wrong.any():
             index = int(wrong.argmax())
             unit = self.units[int(np.searchsorted(self.starts, index, side="right")) - 1]
-            raise ValueError(f"{self._place(index, column)}: unit {quoted(unit)} {problem}")
+            raise DataError(f"{self._place(index, column)}: unit {quoted(unit)} {problem}")
 
     def _place(self, index: int, column: str) -> str:
         return self.rows.place(self._as_read(index), column)
@@ -182,7 +183,7 @@ class Assembly:
 def _check_pace(fleet: Fleet, target: NDArray[np.float64]) -> None:
     columns, fall = fleet.columns, pace(target, fleet.age, fleet.starts)
     if fall is not None and not is_near_one(fall):
-        raise ValueError(
+        raise DataError(
             f"{fleet.source}: column {quoted(columns.target)} falls by {fall:.3g} as column "
             f"{quoted(columns.time)} advances by 1 ({columns.time_unit or 'in its own unit'}), but "
             "life must be in the unit of time.\n"

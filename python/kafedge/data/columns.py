@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
+from kafedge.errors import SettingError
+
 ORIGINS = ("zero", "first-reading")
 SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 
@@ -37,7 +39,7 @@ class Columns:
     def __post_init__(self) -> None:
         for field, allowed in (("origin", ORIGINS), ("time_unit", tuple(SECONDS))):
             if (value := getattr(self, field)) not in (None, *allowed):
-                raise ValueError(f"{field} must be one of {', '.join(allowed)}, not {value!r}")
+                raise SettingError(f"{field} must be one of {', '.join(allowed)}, not {value!r}")
         for field in ("conditions", "ignore"):
             if (value := getattr(self, field)) is not None:
                 object.__setattr__(self, field, (value,) if isinstance(value, str) else (*value,))

@@ -16,6 +16,7 @@ import polars as pl
 from kafedge.data.layout import Row, find_layout, find_separator
 from kafedge.data.numbers import NumberStyle
 from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header, quoted
+from kafedge.errors import DataError
 
 MAX_LINE = 1 << 20
 _BLOCK = 1 << 23
@@ -80,13 +81,13 @@ def _opened(path: Path, compressed: bool) -> Iterator[TextIO]:
     except UnicodeDecodeError:
         raise _not_text(str(path)) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise ValueError(f"{path} is a cut-off or damaged gzip file") from None
+        raise DataError(f"{path} is a cut-off or damaged gzip file") from None
     except csv.Error as error:
-        raise ValueError(f"{path} has an unclosed quote or an overlong cell: {error}") from None
+        raise DataError(f"{path} has an unclosed quote or an overlong cell: {error}") from None
 
 
-def _not_text(name: str) -> ValueError:
-    return ValueError(
+def _not_text(name: str) -> DataError:
+    return DataError(
         f"{name} is not a table in UTF-8 text, Parquet or xlsx. "
         "If it is text in another encoding, save it as CSV UTF-8."
     )
@@ -95,7 +96,7 @@ def _not_text(name: str) -> ValueError:
 def _read_line(name: str, file: TextIO) -> str:
     line = file.readline(MAX_LINE)
     if len(line) == MAX_LINE:
-        raise ValueError(f"{name} has a line of over {MAX_LINE:,} characters: it is not a table")
+        raise DataError(f"{name} has a line of over {MAX_LINE:,} characters: it is not a table")
     return line
 
 
@@ -157,7 +158,7 @@ def _cells(name: str, header: list[str], block: _Lines, numeric: Collection[str]
         row, found = wrong[ROW][0], wrong["width"][0]
         cause = "Is the file cut off?" if found < len(header) else "Does a cell hold a separator?"
         content = quoted(wrong["line"][0].replace(_UNIT_SEPARATOR, ","))
-        raise ValueError(
+        raise DataError(
             f"{name}, row {row}: expected {len(header)} columns but found {found} in {content}. "
             + cause
         )

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from urllib.request import urlopen
 from zipfile import ZipFile
 
+from kafedge.files import write_atomically
 from kafedge.progress import progress
-from kafedge.storage import write_atomically
 
 MAX_BYTES = 100_000_000
 TIMEOUT_SECONDS = 15

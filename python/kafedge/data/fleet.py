@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,18 @@ from kafedge.data.age import ages
 from kafedge.data.columns import Columns
 from kafedge.data.names import match
 from kafedge.data.table import listed, quoted
+from kafedge.errors import DataError
 
 _CACHED_ROWS = 4096
+
+
+class Outcomes(NamedTuple):
+    """What a fleet says of its units' remaining lives."""
+
+    life: NDArray[np.float64]
+    """Each row's remaining life, or for a right-censored unit the least that it had left."""
+    observed: NDArray[np.bool_]
+    """For each unit: whether `life` is exact, and not a bound."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,6 +106,22 @@ class Fleet:
         return np.repeat(self.truth, np.diff(self.starts)) + self.time_to_last
 
     @property
+    def states_outcomes(self) -> bool:
+        """Whether anything says how the units fared. If not, `outcomes` takes all as failed."""
+        return not (self.target is None and self.truth is None and self.failed is None)
+
+    @property
+    def outcomes(self) -> Outcomes:
+        """The remaining life that training and scoring go by. It is NaN where a target is empty."""
+        says_which = self.failed is not None and self.truth is None
+        observed = np.asarray(self.failed) if says_which else np.ones(self.n_units, bool)
+        if (life := self.life) is None:
+            return Outcomes(self.time_to_last, observed)
+        labelled = np.logical_or.reduceat(np.isfinite(life), self.starts[:-1])
+        life = np.where(labelled[self.unit_index], life, self.time_to_last)
+        return Outcomes(life, observed & labelled)
+
+    @property
     def notes(self) -> list[str]:
         """How the table was understood, a sentence each."""
         columns = self.columns
@@ -134,8 +160,8 @@ class Fleet:
         found = match(names, [*roles, *self.values, *self.dropped])
         if missing := [name for name in names if found.get(name) not in self.values]:
             if (reason := self.dropped.get(found.get(missing[0], ""))) is not None:
-                raise ValueError(f"column {quoted(missing[0])} is needed, but is {reason}")
-            raise ValueError(
+                raise DataError(f"column {quoted(missing[0])} is needed, but is {reason}")
+            raise DataError(
                 f"{self.source} has no column {listed(missing)}; it has {listed(self.names)}"
             )
         return {name: found[name] for name in names}
@@ -144,7 +170,7 @@ class Fleet:
         """The fleet with age counted as it was for the fleet that `columns` describes."""
         ours = self.columns
         if columns.start and not ours.start:
-            raise ValueError(
+            raise DataError(
                 f"the model counts age from column {quoted(columns.start)}: "
                 f"read {self.source} with like=model.columns"
             )
@@ -153,7 +179,7 @@ class Fleet:
             return self
         if (columns.time_unit is None) != (ours.time_unit is None):
             held, learned = ("timestamps", "numbers")[:: 1 if ours.time_unit else -1]
-            raise ValueError(
+            raise DataError(
                 f"{self.source}: column {quoted(ours.time)} holds {held}, "
                 f"but the model learned time as {learned}"
             )

@@ -18,6 +18,7 @@ from kafedge.data.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text, is_wor
 from kafedge.data.roles import find_roles, holds_dates, time_of_day_column
 from kafedge.data.table import ROW, Table, place, quoted
 from kafedge.data.timestamps import compact_dates, parse_timestamps
+from kafedge.errors import DataError
 
 MAX_ROWS = 50_000_000
 MAX_CELLS = 1_000_000_000
@@ -107,14 +108,14 @@ class Rows:
             if not column.first_unreadable:
                 numbers[name] = np.frombuffer(column.values)
             elif column.wordy > column.numeric and name in self._named_conditions:
-                raise ValueError(
+                raise DataError(
                     f"{column.first_unreadable} is text, and a condition must be a number. "
                     "Give each level a number, such as 0 for low and 1 for high."
                 )
             elif column.wordy > column.numeric and name not in needed:
                 self.dropped[name] = f"text ({column.first_unreadable})"
             else:
-                raise ValueError(
+                raise DataError(
                     f"{column.first_unreadable} is not a finite number. Write it like 1234.5, "
                     "empty the cell, or leave the column out with --ignore-columns."
                 )
@@ -151,7 +152,7 @@ class Rows:
             if name in self.dropped or names.is_row_counter(name):
                 continue
             if name in needed or 2 * holders[name] > len(self.tables):
-                raise ValueError(f"{table.name} has no column {quoted(name)}, as other tables do")
+                raise DataError(f"{table.name} has no column {quoted(name)}, as other tables do")
             self.dropped[name] = f"missing from {table.name}"
         return [name for name in first.header if name not in keys and name not in self.dropped]
 
@@ -164,7 +165,7 @@ class Rows:
         for block in table.blocks(set(plain_numbers)):
             self.count += block.height
             if self.count > MAX_ROWS or self.count * len(self._numbers) > MAX_CELLS:
-                raise ValueError(
+                raise DataError(
                     f"{table.name} goes past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} "
                     "numbers. Split the fleet by unit."
                 )
@@ -187,7 +188,7 @@ class Rows:
     def _refuse_gaps(self, cells: pl.Series, column: str) -> None:
         if cells.has_nulls():
             where = self.place(cells.is_null().arg_true()[0], column)
-            raise ValueError(f"{where} is empty. Fill it in, or remove the row.")
+            raise DataError(f"{where} is empty. Fill it in, or remove the row.")
 
 
 def _starts_with_number(cells: pl.Series) -> bool:

@@ -10,6 +10,7 @@ from typing import Self
 from kafedge.data.names import count_roles, placeholders
 from kafedge.data.numbers import is_number_like, is_word
 from kafedge.data.timestamps import DATE_LIKE
+from kafedge.errors import DataError
 
 Row = tuple[int, list[str]]
 """A row's number, counted from 1, and its cells."""
@@ -45,7 +46,7 @@ def find_layout(table: str, rows: Sequence[Row]) -> Layout:
     untrimmed = dict(rows)
     rows = [(number, trimmed) for number, cells in rows if (trimmed := _trimmed(cells))]
     if not rows:
-        raise ValueError(f"{table} is empty")
+        raise DataError(f"{table} is empty")
     shape = _Shape.of(table, rows)
 
     def merit(index: int) -> tuple[int, int]:
@@ -82,7 +83,7 @@ class _Shape:
     def of(cls, table: str, rows: Sequence[Row]) -> Self:
         data = [cells for _, cells in rows if _has_number(cells)][-20:]
         if not data:
-            raise ValueError(f"{table} has no rows of numbers")
+            raise DataError(f"{table} has no rows of numbers")
         width = sorted(map(len, data))[len(data) // 2]
         counts = [sum(is_number_like(_cell(cells, n)) for cells in data) for n in range(width)]
         return cls(width, [n for n, count in enumerate(counts) if 2 * count >= len(data)])
@@ -113,7 +114,7 @@ def _has_number(cells: list[str]) -> bool:
 
 def _layout(table: str, header: list[str], body: Sequence[Row]) -> Layout:
     if not body:
-        raise ValueError(f"{table} has a header but no rows")
+        raise DataError(f"{table} has a header but no rows")
     return Layout(header, first_row=body[0][0])
 
 

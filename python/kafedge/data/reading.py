@@ -14,6 +14,7 @@ from kafedge.data.fleet import Fleet
 from kafedge.data.gathering import Rows
 from kafedge.data.sources import file_tables, frame_table, is_frame, table_files
 from kafedge.data.table import Table
+from kafedge.errors import DataError
 
 Split = Literal["train", "test"]
 
@@ -46,7 +47,7 @@ def read_fleet(
         items = _items(source)
         if subset := next(filter(None, map(cmapss.subset_named, items)), None):
             if len(items) > 1:
-                raise ValueError(f"{subset} must stand alone: its unit ids are those of other sets")
+                raise DataError(f"{subset} must stand alone: its unit ids are those of other sets")
             items = [cmapss.locate(f"{split}_{subset}.txt")]
             if truth is None and split == "test":
                 truth = cmapss.locate(f"RUL_{subset}.txt")
@@ -75,7 +76,7 @@ def _items(source: Any) -> list[str | PathLike[str]]:
     several = isinstance(source, Iterable) and not isinstance(source, str)
     items = list(source) if several else [source]
     if not items or not all(isinstance(item, str | PathLike) for item in items):
-        raise ValueError(
+        raise DataError(
             "expected one or more paths, a name such as FD001, or a polars or pandas frame, "
             f"not this {type(source).__name__}"
         )
@@ -89,5 +90,5 @@ def _truth_table(truth: Any) -> Table:
         )
     tables = file_tables([Path(truth)])
     if len(tables) > 1:
-        raise ValueError(f"{truth} has {len(tables)} sheets of numbers; truth needs one")
+        raise DataError(f"{truth} has {len(tables)} sheets of numbers; truth needs one")
     return tables[0]

@@ -9,6 +9,7 @@ from kafedge.data.columns import Columns
 from kafedge.data.numbers import NUMBER_LIKE, as_text
 from kafedge.data.table import Table, listed, quoted
 from kafedge.data.timestamps import CLOCK_LIKE, DATE_LIKE
+from kafedge.errors import DataError
 
 ROLES = ("unit", "time", "target", "failed", "start")
 
@@ -26,7 +27,7 @@ def find_roles(table: Table, given: Columns, like: Columns | None, alone: bool) 
     roles = {r: _require(table, [name])[0] for r in ROLES if (name := getattr(given, r))}
     claimed = [*roles.values(), *conditions, *_require(table, given.ignore)]
     if twice := [name for name in claimed if claimed.count(name) > 1]:
-        raise ValueError(f"{table.name}: column {quoted(twice[0])} was given more than one role")
+        raise DataError(f"{table.name}: column {quoted(twice[0])} was given more than one role")
 
     def free() -> list[str]:
         return [name for name in header if name not in (*ignore, *conditions, *roles.values())]
@@ -75,7 +76,7 @@ def _most(flags: pl.Series) -> bool:
 def _require(table: Table, wanted: tuple[str, ...] | list[str]) -> list[str]:
     found = names.match(wanted, table.header)
     if missing := [name for name in wanted if name not in found]:
-        raise ValueError(
+        raise DataError(
             f"{table.name} has no column {listed(missing)}; its columns are {listed(table.header)}"
         )
     return [found[name] for name in wanted]
@@ -146,7 +147,7 @@ def _check_complete(table: Table, roles: dict[str, str], known: Columns, alone: 
     for role, needed in (("time", True), ("start", known.start), ("unit", needs_unit)):
         if needed and role not in roles:
             name = getattr(known, role)
-            raise ValueError(
+            raise DataError(
                 f"{table.name} has no {role} column{f' {quoted(name)}' if name else ''} among "
                 f"{listed(table.header)}. Name it with --{role}-column."
             )

@@ -8,6 +8,7 @@ import polars as pl
 
 from kafedge.data.fleet import Fleet
 from kafedge.data.reading import read_fleet
+from kafedge.errors import SettingError
 
 # Name: value when new, noise, and in units of that noise the shift at failure by each of two
 # fault modes and the shift from idle to full load. The last two sensors say nothing of wear.
@@ -45,7 +46,7 @@ def simulate_fleet(
         running: The share of pumps that have not failed yet. Above 0 there is a failed column.
     """
     if units < 1 or regimes < 1 or not life >= 10 or not 0 <= running <= 1:
-        raise ValueError(
+        raise SettingError(
             "need units >= 1, regimes >= 1, life >= 10 and running from 0 to 1, "
             f"not {units}, {regimes}, {life} and {running}"
         )

@@ -13,6 +13,7 @@ from kafedge.data.delimited import rows_table, text_table
 from kafedge.data.names import CMAPSS_COLUMNS, are_placeholders, placeholders
 from kafedge.data.numbers import NumberStyle, as_text
 from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header
+from kafedge.errors import DataError
 
 MAX_WORKBOOK_BYTES = 200_000_000
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".parquet", ".xlsx")
@@ -34,7 +35,7 @@ def table_files(path: Path) -> list[Path]:
         if file.suffix.lower() in _TABLE_SUFFIXES and not file.name.startswith((".", "~$"))
     ]
     if not files:
-        raise ValueError(f"{path} is a folder with no table files ({', '.join(_TABLE_SUFFIXES)})")
+        raise DataError(f"{path} is a folder with no table files ({', '.join(_TABLE_SUFFIXES)})")
     return files
 
 
@@ -49,7 +50,7 @@ def file_tables(paths: Sequence[Path]) -> list[Table]:
 
 def _open(path: Path, label: str) -> list[Table]:
     if path.exists() and not path.is_file():
-        raise ValueError(f"{path} is not a regular file; save the table to a file first")
+        raise DataError(f"{path} is not a regular file; save the table to a file first")
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"PAR1":
@@ -92,7 +93,7 @@ def _typed_table(name: str, label: str, frame: pl.LazyFrame) -> Table:
         try:
             return part.collect()
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise ValueError(f"{name} is a cut-off or damaged Parquet file") from None
+            raise DataError(f"{name} is a cut-off or damaged Parquet file") from None
 
     head = collect(frame.head(SAMPLE_ROWS))
     header = checked_header(name, head.columns)
@@ -120,7 +121,7 @@ def _typed_table(name: str, label: str, frame: pl.LazyFrame) -> Table:
 
     height = collect(frame.select(pl.len())).item()
     if not height or not header:
-        raise ValueError(f"{name} has no rows")
+        raise DataError(f"{name} has no rows")
     sample = rows(0, SAMPLE_ROWS)
     text = (as_text(column).drop_nulls() for column in sample if column.dtype == pl.String)
     return Table(name, label, sample, blocks, NumberStyle.of(c for cells in text for c in cells))
@@ -131,7 +132,7 @@ def _worksheet_tables(path: Path, label: str) -> list[Table]:
     import python_calamine as calamine
 
     if path.stat().st_size > MAX_WORKBOOK_BYTES:
-        raise ValueError(f"{path} is over {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV or Parquet")
+        raise DataError(f"{path} is over {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV or Parquet")
     try:
         with path.open("rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
@@ -143,7 +144,7 @@ def _worksheet_tables(path: Path, label: str) -> list[Table]:
             if sheet.visible == calamine.SheetVisibleEnum.Visible
         }
     except calamine.CalamineError:
-        raise ValueError(f"{path} is not a workbook, or is cut off or damaged") from None
+        raise DataError(f"{path} is not a workbook, or is cut off or damaged") from None
 
     def text(cell: object) -> str:
         return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from kafedge.data.numbers import NumberStyle
+from kafedge.errors import DataError
 
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 200
@@ -40,7 +41,7 @@ class Table:
         """A column that must hold numbers, null where a cell is empty."""
         values, unreadable = self.style.parse(block[column])
         if unreadable.any():
-            raise ValueError(f"{self.first_cell(block, column, unreadable)} is not a finite number")
+            raise DataError(f"{self.first_cell(block, column, unreadable)} is not a finite number")
         return values
 
     def first_cell(self, block: pl.DataFrame, column: str, where: pl.Series) -> str:
@@ -66,8 +67,8 @@ def listed(names: Sequence[object], limit: int = 8) -> str:
 def checked_header(table: str, cells: Sequence[str]) -> list[str]:
     """The names trimmed, with blank ones filled in as pandas does."""
     if len(cells) > MAX_COLUMNS:
-        raise ValueError(f"{table} has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}")
+        raise DataError(f"{table} has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}")
     names = [cell.strip() or f"Unnamed: {index}" for index, cell in enumerate(cells)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{table} has more than one column named {listed(repeated)}")
+        raise DataError(f"{table} has more than one column named {listed(repeated)}")
     return names

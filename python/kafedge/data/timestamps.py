@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from kafedge.data.table import quoted
+from kafedge.errors import DataError
 
 _DATES = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
@@ -28,13 +29,13 @@ def parse_timestamps(cells: pl.Series, place: Callable[[int], str]) -> pl.Series
     whole = [stamps for stamps in readings if not stamps.has_nulls()]
     if not whole:
         index = max((stamps.is_null().arg_true()[0] for stamps in readings), default=0)
-        raise ValueError(
+        raise DataError(
             f"{place(index)}: {quoted(cells[index])} is not a date like the others; "
             "write dates as 2024-01-31 or 2024-01-31 14:05:00"
         )
     if (differ := whole[0] != whole[-1]).any():
         index = differ.arg_true()[0]
-        raise ValueError(
+        raise DataError(
             f"{place(index)}: the date {quoted(cells[index])} could have the day or the month "
             "first; write dates as 2024-01-31"
         )

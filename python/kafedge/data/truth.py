@@ -8,6 +8,7 @@ from kafedge.data import names
 from kafedge.data.numbers import as_text
 from kafedge.data.table import ROW, Table, listed
 from kafedge.data.units import typed_ids
+from kafedge.errors import DataError
 
 
 def read_truth(
@@ -24,7 +25,7 @@ def read_truth(
     life_columns = names.usual("target", named)
     others = [name for name in named if name not in id_columns]
     if not life_columns and (len(named) > 2 or not others):
-        raise ValueError(
+        raise DataError(
             f"{table.name} is not a truth file: its columns are {listed(named)}. "
             "Give one remaining life a row, alone or after the unit's id."
         )
@@ -32,7 +33,7 @@ def read_truth(
     life_column = life_columns[0] if life_columns else others[-1]
     life = table.numbers(rows, life_column).fill_nan(None)
     if (wrong := (life < 0).fill_null(True)).any():
-        raise ValueError(f"{table.first_cell(rows, life_column, wrong)} is not a remaining life")
+        raise DataError(f"{table.first_cell(rows, life_column, wrong)} is not a remaining life")
     id_columns += [
         name
         for name in others
@@ -45,12 +46,12 @@ def read_truth(
     if not life_columns and len(life) == len(units) + 1 and life[0] == 0:
         life = life[1:]  # the header that pandas gives a column with no name
     if len(life) != len(units):
-        raise ValueError(
+        raise DataError(
             f"{table.name} has {len(life)} values (rows {rows[ROW][0]} to {rows[ROW][-1]}), "
             f"but the data has {len(units)} units. Truth needs one value a unit."
         )
     if not order_is_clear:
-        raise ValueError(
+        raise DataError(
             f"{table.name} has no unit ids, and the data's units are not in sorted order, so it "
             "could follow either order. Give it two columns: unit and rul."
         )
@@ -67,9 +68,9 @@ def _by_id(
 ) -> NDArray[np.float64]:
     ids = _ids(rows[column], units)
     if (repeated := ~ids.is_first_distinct()).any():
-        raise ValueError(f"{table.first_cell(rows, column, repeated)} has more than one truth")
+        raise DataError(f"{table.first_cell(rows, column, repeated)} has more than one truth")
     wanted = units.cast(pl.String)
     known = dict(zip(ids, life, strict=True))
     if missing := [unit for unit in wanted if unit not in known]:
-        raise ValueError(f"{table.name}, column {column!r}: no row for unit {listed(missing)}")
+        raise DataError(f"{table.name}, column {column!r}: no row for unit {listed(missing)}")
     return np.array([known[unit] for unit in wanted])

@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from kafedge import _native, runtime
+from kafedge.errors import SettingError
 
 _TEMPLATE = """\
 /* A kafedge model, written by `kafedge export --target c`. */
@@ -38,7 +39,7 @@ _COLUMN_NAMES = """\
 def c_header(model_bin: bytes, name: str) -> str:
     """The same bytes as an array called `name`, with the sizes that a caller must provide."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise ValueError(f"{name!r} is not a C identifier")
+        raise SettingError(f"{name!r} is not a C identifier")
     model = _native.EdgeModel(model_bin)
     columns = runtime.metadata(model_bin).get("inputs", [])
     names = "".join(f"    {_string_literal(column)}, \\\n" for column in columns)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from kafedge.edge.device import Device
 from kafedge.edge.line import Line
+from kafedge.errors import SettingError
 
 SIMULATORS = ("unicorn", "qemu")
 BAUD = 115_200
@@ -16,9 +17,9 @@ def connect(
 ) -> Iterator[Device]:
     """The board on `port`, or else a simulator that has just booted one of the two images."""
     if simulator not in (None, *SIMULATORS):
-        raise ValueError(f"simulator must be {' or '.join(SIMULATORS)}, not {simulator!r}")
+        raise SettingError(f"simulator must be {' or '.join(SIMULATORS)}, not {simulator!r}")
     if simulator and port is not None:
-        raise ValueError("Give a simulator or a port, not both.")
+        raise SettingError("Give a simulator or a port, not both.")
     with _line(learns, simulator, port, baud) as line:
         yield Device(line)
 

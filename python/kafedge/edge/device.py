@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kafedge import _native
 from kafedge.edge import frames
 from kafedge.edge.line import Line
+from kafedge.errors import DeviceError
 
 _VERSION = 1
 _HEADER = struct.Struct("<BBH")
@@ -58,7 +59,7 @@ class Footprint(NamedTuple):
         return self.statics + self.stack + self.frame + self.runtime
 
 
-class RefusedError(ValueError):
+class RefusedError(DeviceError):
     """The device did not carry out a request. `code` is the status of its reply."""
 
     def __init__(self, name: str, command: Command, code: int) -> None:
@@ -76,7 +77,7 @@ class Device:
         self._unfinished = b""
         # It changes nothing, so it is harmless if the device takes it for a repeat.
         if (version := self.describe().version) != _VERSION:
-            raise ValueError(f"{line.name} speaks protocol {version}, and this is {_VERSION}")
+            raise DeviceError(f"{line.name} speaks protocol {version}, and this is {_VERSION}")
 
     def describe(self) -> Description:
         return Description(*struct.unpack_from("<5I", self.call(Command.DESCRIBE)))

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from kafedge import _native, runtime, storage
+from kafedge import _native, files, runtime
 from kafedge.arrays import Doubles
 from kafedge.edge.c_header import c_header
 from kafedge.edge.needs import check_fit, describe
 from kafedge.edge.rounding import Gauge, rounded
+from kafedge.errors import ExportError, SettingError
 from kafedge.rul import RulModel
 from kafedge.runtime import Frontend, Grid, KernelSum
 
@@ -42,11 +43,11 @@ class Export:
     def summary(self) -> dict[str, Any]:
         return describe(self.data) | {"max_error": self.max_error, "rms_error": self.rms_error}
 
-    def save(self, path: storage.PathLike) -> None:
-        storage.write_atomically(path, self.data)
+    def save(self, path: files.PathLike) -> None:
+        files.write_atomically(path, self.data)
 
-    def save_c_header(self, path: storage.PathLike, name: str = "kafedge_model") -> None:
-        storage.write_atomically(path, c_header(self.data, name).encode("ascii"))
+    def save_c_header(self, path: files.PathLike, name: str = "kafedge_model") -> None:
+        files.write_atomically(path, c_header(self.data, name).encode("ascii"))
 
 
 def export(
@@ -66,11 +67,11 @@ def export(
     needs more than `flash` or `ram` bytes, with the firmware's code and stack, is refused.
     """
     if precision not in (None, *PRECISIONS):
-        raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+        raise SettingError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
     if learn and precision not in (None, "f32"):
-        raise ValueError(f"A model that learns is always f32, so it cannot be {precision}.")
+        raise SettingError(f"A model that learns is always f32, so it cannot be {precision}.")
     if not 4 <= record <= 65536:
-        raise ValueError(f"record must be from 4 to 65536 readings, not {record}")
+        raise SettingError(f"record must be from 4 to 65536 readings, not {record}")
 
     source = _Source.of(model)
     if learn:
@@ -101,7 +102,7 @@ class _Source:
             gauge = Gauge(learner.filter, _enough_probes(learner.filter, trained.probes))
             return _Source(gauge, trained.frontend, learner.grid, learner.gain, learner.cap)
         if not hasattr(model, "native_"):
-            raise ValueError(f"Only a fitted model or filter can be exported, not {model!r}")
+            raise SettingError(f"Only a fitted model or filter can be exported, not {model!r}")
         gauge = Gauge(model.native_, _enough_probes(model.native_, model.probes_))
         return _Source(gauge, gauge.plain_frontend())
 
@@ -123,7 +124,7 @@ class _Source:
         elif precision == "f32":
             kernel_sum = self._as_trained()
         else:
-            raise ValueError(
+            raise ExportError(
                 f"Only a Gaussian kernel can have {precision} centres: export "
                 f"this {self.gauge.original.name} filter as f32."
             )
@@ -143,7 +144,7 @@ class _Source:
                     return exported
         exported = self.at("f32")
         if exported.max_error > max(limits):
-            raise ValueError(
+            raise ExportError(
                 f"Even at f32 the answers move by up to {exported.max_error:.3g}. Train with more "
                 "regularization or on scaled inputs, or ask for precision f32 to accept that."
             )

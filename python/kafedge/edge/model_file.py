@@ -4,10 +4,11 @@ import os
 from dataclasses import dataclass
 from typing import Self, SupportsBytes
 
-from kafedge import _native, runtime, storage
+from kafedge import _native, files, runtime, storage
 from kafedge.data import Columns
+from kafedge.errors import FormatError, SettingError
 
-ModelSource = storage.PathLike | SupportsBytes
+ModelSource = files.PathLike | SupportsBytes
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class ModelFile:
         elif isinstance(source, SupportsBytes | bytearray):
             name, data = "the model", bytes(source)
         else:
-            raise ValueError(f"Expected a model.bin or the result of export(), not {source!r}")
+            raise SettingError(f"Expected a model.bin or the result of export(), not {source!r}")
         with storage.reading(name):
             storage.unpack(data, "edge")
             host = _native.EdgeModel(data)
@@ -48,4 +49,4 @@ def _inputs(data: bytes) -> Inputs:
         found = runtime.metadata(data)
         return Inputs(list(found["inputs"]), Columns.from_json(found["columns"]), found["cap"])
     except (KeyError, TypeError):
-        raise ValueError("it does not name its columns") from None
+        raise FormatError("it does not name its columns") from None

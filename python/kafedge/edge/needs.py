@@ -4,6 +4,7 @@ from typing import Any
 
 from kafedge import _native
 from kafedge.edge.firmware import image
+from kafedge.errors import ExportError
 
 # Bounds on an image's stack, its static variables and a short frame. Tests hold replays to them.
 _PREDICTING_RAM, _LEARNING_RAM = 1024, 4096
@@ -40,6 +41,6 @@ def check_fit(model_bin: bytes, flash: int | None, ram: int | None) -> None:
             )
             hopeless |= total - own >= limit
     if excesses:
-        smaller = "a smaller budget" if needs["learns"] else "--max-bytes or a smaller budget"
+        smaller = "a smaller budget" if needs["learns"] else "fewer bytes or a smaller budget"
         remedy = "The firmware alone takes that much." if hopeless else f"Train it with {smaller}."
-        raise ValueError(f"With its firmware it needs {', and '.join(excesses)}.\n{remedy}")
+        raise ExportError(f"With its firmware it needs {', and '.join(excesses)}.\n{remedy}")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from kafedge.edge.firmware import Image
 from kafedge.edge.line import Line
+from kafedge.errors import DeviceError
 
 _PROGRAM = "qemu-system-arm"
 _CLOCK_HZ = 25e6
@@ -18,7 +19,7 @@ _SHIFT = 7
 def command(image: Image, *serial: str) -> list[str]:
     """The command that boots `image`, with these options for its UART."""
     if not shutil.which(_PROGRAM):
-        raise ValueError(f"{_PROGRAM} is not installed. Install it, or use the default simulator.")
+        raise DeviceError(f"{_PROGRAM} is not installed. Install it, or use the default simulator.")
     machine = ["-M", "mps2-an386", "-display", "none", "-monitor", "none", "-nic", "none"]
     clock = ["-icount", f"shift={_SHIFT},align=off,sleep=off"]
     return [_PROGRAM, *machine, *clock, *serial, "-kernel", str(image.path)]

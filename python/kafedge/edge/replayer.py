@@ -16,6 +16,7 @@ from kafedge.edge.connection import BAUD, connect
 from kafedge.edge.device import Device
 from kafedge.edge.model_file import ModelFile, ModelSource
 from kafedge.edge.scripts import Script, Words
+from kafedge.errors import SettingError
 from kafedge.rul.prediction import answer_table
 
 # Unicorn is slow while its clock runs, so it clocks a spread of rows: fewer, the longer each takes.
@@ -67,7 +68,9 @@ def replay(
         figures, (outputs,) = run(scripts.for_filter(file.host, data, y))
         return Replay(figures, outputs.view(np.float32))
     if y is not None:
-        raise ValueError("y is for plain filters. A fleet's lives come from read_fleet(truth=...).")
+        raise SettingError(
+            "y is for plain filters. A fleet's lives come from read_fleet(truth=...)."
+        )
 
     fleet = as_fleet(data, file.inputs.columns, "test")
     figures, answers = run(scripts.for_fleet(file.host, fleet, file.inputs.names))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from kafedge import _native, metrics
 from kafedge.data import Fleet
 from kafedge.edge.device import Command, Request
+from kafedge.errors import DataError, SettingError
 
 Words = NDArray[np.uint32]
 
@@ -43,14 +44,14 @@ def for_filter(model: _native.EdgeModel, x: ArrayLike, y: ArrayLike | None) -> S
     """Row by row, learning if there are targets."""
     x = np.ascontiguousarray(x, np.float32)
     if x.ndim != 2 or not len(x) or x.shape[1] != model.columns:
-        raise ValueError(f"X must have rows of {model.columns} values, but its shape is {x.shape}")
+        raise DataError(f"X must have rows of {model.columns} values, but its shape is {x.shape}")
     if y is None:
         return Script(_requests(Command.PREDICT, x), Command.PREDICT, _bits(model.predict(x)))
     if not model.learns:
-        raise ValueError("This model only predicts. Leave out y, or export it with learn=True.")
+        raise SettingError("This model only predicts. Leave out y, or export it with learn=True.")
     y = np.ascontiguousarray(y, np.float32)
     if y.shape != (len(x),):
-        raise ValueError(f"y must have a value for each of {len(x)} rows, not shape {y.shape}")
+        raise DataError(f"y must have a value for each of {len(x)} rows, not shape {y.shape}")
     return Script(_requests(Command.LEARN, y, x), Command.LEARN, _bits(model.adapt(x, y)))
 
 

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kafedge import _native
 from kafedge.arrays import Floats
+from kafedge.errors import SettingError
 from kafedge.filters.inputs import as_floats, dtype_name, in_order, input_names, is_plain, ordinary
 
 _ENOUGH_PROBES = 100
@@ -147,7 +148,7 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             before, now = ({"dtype": f.dtype, **f.params} for f in (native, wanted))
             for name, value in now.items():
                 if value != before[name]:
-                    raise ValueError(
+                    raise SettingError(
                         f"{name} changed from {before[name]!r} to {value!r} after learning began: "
                         "set it back to go on, or call fit to start again"
                     )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kafedge.arrays import Floats
+from kafedge.errors import DataError, SettingError
 
 _DTYPES = {name: np.dtype(name) for name in ("float64", "float32")}
 
@@ -15,7 +16,7 @@ def dtype_name(dtype: Any) -> str:
     for name, known in _DTYPES.items():
         if known == dtype:
             return name
-    raise ValueError(f"dtype must be 'float32' or 'float64', not {dtype!r}")
+    raise SettingError(f"dtype must be 'float32' or 'float64', not {dtype!r}")
 
 
 def is_plain(array: Any, ndim: int) -> bool:
@@ -36,7 +37,7 @@ def as_floats(array: NDArray[Any], dtype: str) -> Floats:
             return np.require(array, dtype, ["C", "A"])
     except FloatingPointError:
         largest = array.flat[np.nanargmax(np.abs(array))]
-        raise ValueError(f"{largest} is too large for {dtype}") from None
+        raise DataError(f"{largest} is too large for {dtype}") from None
 
 
 def ordinary(data: Any) -> Any:
@@ -47,7 +48,7 @@ def ordinary(data: Any) -> Any:
     dtypes = data.dtypes if hasattr(data, "columns") else [getattr(data, "dtype", None)]
     for dtype in map(str, dtypes):
         if dtype.lower().startswith(("date", "time", "duration", "period")):
-            raise ValueError(f"a filter takes numbers, not {dtype}: convert or drop the times")
+            raise DataError(f"a filter takes numbers, not {dtype}: convert or drop the times")
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)
     return np.asarray(data) if isinstance(data, np.matrix) else data
@@ -63,8 +64,8 @@ def in_order(sample: Any, names: list[str] | None) -> Any:
     """One sample's values, placed by name if both it and the filter have names."""
     if names is not None and (given := input_names(sample)):
         if sorted(given) != sorted(names):
-            raise ValueError(f"the sample has the inputs {given}, but the filter takes {names}")
+            raise DataError(f"the sample has the inputs {given}, but the filter takes {names}")
         return [sample[name] for name in names]
     if isinstance(sample, Mapping):
-        raise ValueError(f"cannot place the inputs {list(sample)}: that needs names on both sides")
+        raise DataError(f"cannot place the inputs {list(sample)}: that needs names on both sides")
     return np.asarray(ordinary(sample))

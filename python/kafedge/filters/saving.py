@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kafedge import _native, storage
+from kafedge import _native, files, storage
 from kafedge.filters.base import AdaptiveFilter
 from kafedge.filters.registry import FILTERS
 
 
-def save(estimator: AdaptiveFilter, path: storage.PathLike) -> None:
+def save(estimator: AdaptiveFilter, path: files.PathLike) -> None:
     native, (dtype, params) = estimator.native_, estimator._settings()
     metadata = {
         "params": {**params, "dtype": dtype},
@@ -21,7 +21,7 @@ def save(estimator: AdaptiveFilter, path: storage.PathLike) -> None:
         "FILT": native.to_bytes(),
         "PROB": estimator.probes_.astype(_little_endian(native)).tobytes(),
     }
-    storage.write_atomically(path, storage.pack("filter", sections))
+    files.write_atomically(path, storage.pack("filter", sections))
 
 
 def restore(sections: Mapping[str, bytes]) -> AdaptiveFilter:

@@ -25,14 +25,7 @@ class Histories:
 
     @classmethod
     def of(cls, fleet: Fleet, names: Sequence[str]) -> Self:
-        failed = np.ones(fleet.n_units, bool) if fleet.failed is None else fleet.failed
-        life = fleet.life
-        if life is None:
-            life = fleet.time_to_last
-        else:
-            labelled = np.logical_or.reduceat(np.isfinite(life), fleet.starts[:-1])
-            failed = failed & labelled
-            life = np.where(labelled[fleet.unit_index], life, fleet.time_to_last)
+        life, failed = fleet.outcomes
         readings = fleet.matrix(names)
         readings.clip(-LARGEST, LARGEST, out=readings)
         age = fleet.age.astype(np.float32)

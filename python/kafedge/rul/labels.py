@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kafedge.arrays import Floats
+from kafedge.errors import TrainingError
 from kafedge.rul import pilot
 from kafedge.rul.examples import Examples
 from kafedge.rul.life import CLOCK, MEANS
@@ -72,9 +73,9 @@ def require_end_state(life_left: Floats, timescale: Timescale, allowance: int = 
     """
     running = int((life_left > _STILL_RUNNING * timescale.tick).sum())
     if running > _MOST_RUNNING * len(life_left) + allowance:
-        raise ValueError(
+        raise TrainingError(
             f"the last readings show no common end state: {running} of {len(life_left)} units "
-            "look as if they were still running. Say which failed with --failed-column, give "
-            "their life with --target-column, or pass --all-failed if they all did fail"
+            "look as if they were still running. Say which failed with `Columns.failed`, give "
+            "their life with `Columns.target`, or set `all_failed` if they all did fail"
         )
     return running

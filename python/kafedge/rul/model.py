@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike
 
-from kafedge import _native, storage
+from kafedge import _native, files, storage
 from kafedge.data import Columns, Fleet
 from kafedge.data.reading import as_fleet
+from kafedge.errors import FormatError, NotTrainedError
 from kafedge.rul import prediction
 from kafedge.rul.settings import DEFAULT_FILTER, Settings
 from kafedge.rul.trained import Trained
@@ -105,15 +106,15 @@ class RulModel:
         """An untrained model like this one."""
         return type(self)(**asdict(self.settings) | changes)
 
-    def save(self, path: storage.PathLike) -> None:
-        storage.write_atomically(path, storage.pack("model", self._trained.to_sections()))
+    def save(self, path: files.PathLike) -> None:
+        files.write_atomically(path, storage.pack("model", self._trained.to_sections()))
 
     @classmethod
-    def load(cls, path: storage.PathLike) -> Self:
+    def load(cls, path: files.PathLike) -> Self:
         """Like `kafedge.load`, but refuses a file that holds a plain filter."""
         model = storage.load(path)
         if not isinstance(model, cls):
-            raise ValueError(f"Cannot read {path}: it is a saved filter, not a trained model")
+            raise FormatError(f"Cannot read {path}: it is a saved filter, not a trained model")
         return model
 
     @classmethod
@@ -166,7 +167,7 @@ class RulModel:
     @property
     def _trained(self) -> Trained:
         if self._state is None:
-            raise ValueError("the model is not trained yet: call fit first")
+            raise NotTrainedError("the model is not trained yet: call fit first")
         return self._state
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from kafedge import arrays
 from kafedge.arrays import Floats
+from kafedge.errors import TrainingError
 from kafedge.rul.conditions import find_conditions
 from kafedge.rul.histories import Histories
 from kafedge.rul.leaks import find_leaks
@@ -31,7 +32,7 @@ def fit_sensing(
 ) -> tuple[Selection, Life]:
     """`histories` has the columns `names`, of which `declared` are known to be conditions."""
     if len(names) > MOST_COLUMNS:
-        raise ValueError(f"there are {len(names)} columns, and a model takes {MOST_COLUMNS}")
+        raise TrainingError(f"there are {len(names)} columns, and a model takes {MOST_COLUMNS}")
     sample = histories.sample(_SAMPLE_VALUES // max(len(names), 16))
     declared = declared if settings.tracks_history else []
     dropped, suspect = _screen(sample, names, declared, settings.keep)
@@ -93,8 +94,8 @@ def _screen(
 def _require_sensors(count: int, dropped: dict[str, str]) -> None:
     if not count:
         reasons = "; ".join(f"{name!r} {why}" for name, why in list(dropped.items())[:6])
-        hint = f" ({reasons}). --keep-columns overrules that" if dropped else ""
-        raise ValueError(f"no column is left to learn from{hint}")
+        hint = f" ({reasons}). `keep` overrules that" if dropped else ""
+        raise TrainingError(f"no column is left to learn from{hint}")
 
 
 def _longest_rests(histories: Histories) -> Floats:

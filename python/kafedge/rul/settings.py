@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kafedge import _native
+from kafedge.errors import SettingError
 
 DEFAULT_FILTER = "nystrom-krls"
 CHOICES = {
@@ -46,16 +47,16 @@ class Settings:
             value = getattr(self, name)
             value = value.item() if isinstance(value, np.generic) else value
             if not isinstance(value, kind):
-                raise ValueError(f"{name} must be {wanted}, not {value!r}")
+                raise SettingError(f"{name} must be {wanted}, not {value!r}")
             object.__setattr__(self, name, value)
         for name, allowed in CHOICES.items():
             value = getattr(self, name)
             if value not in allowed and (name, value) != ("order", None):
-                raise ValueError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+                raise SettingError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
         if self.cap is not None and not 1e-30 < self.cap < 1e30:
-            raise ValueError(f"cap must be a positive number, not {self.cap!r}")
+            raise SettingError(f"cap must be a positive number, not {self.cap!r}")
         if self.seed < 0:
-            raise ValueError(f"seed must not be negative, but is {self.seed}")
+            raise SettingError(f"seed must not be negative, but is {self.seed}")
         # Starting a filter checks its name and parameters before any data is read.
         name = _native.Filter(self.filter, 1, self.dtype, self.params).name
         given = {key: value for key, value in self.params.items() if value is not None}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kafedge.errors import TrainingError
 from kafedge.rul.life import CLOCK, MEANS, Life
 from kafedge.rul.settings import Settings
 from kafedge.runtime import Frontend, Grid, KernelSum, build_sum
@@ -67,7 +68,7 @@ def choose_plan(life: Life, frontend: Frontend, settings: Settings, failed_units
             has_centers = "budget" in settings.filter_params
             return replace(plan, budget=counts[fitting - 1] if has_centers else None)
     least = _size(plan, counts[0], life, frontend, settings)
-    raise ValueError(f"no model fits in {limit} bytes: the least is {least} bytes")
+    raise TrainingError(f"no model fits in {limit} bytes: the least is {least} bytes")
 
 
 def _suited(plan: Plan, life: Life, failed_units: int) -> Plan:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from kafedge.data import Columns
+from kafedge.errors import TrainingError
 from kafedge.rul.histories import Histories
 
 _CAP_SHARE = 0.58
@@ -32,7 +33,7 @@ class Timescale:
         age = histories.age.astype(np.float64)
         steps = np.diff(age)[histories.continues]
         if not len(steps):
-            raise ValueError("every unit has a single reading, so there is no history to learn")
+            raise TrainingError("every unit has a single reading, so there is no history to learn")
         step = float(f"{np.median(steps):.4g}")
         first, last = histories.first, histories.last
         left = np.nan_to_num(histories.life[last]).clip(0)

@@ -8,6 +8,7 @@ import numpy as np
 from kafedge import arrays
 from kafedge.arrays import Floats, Indexes, Mask
 from kafedge.data import Fleet
+from kafedge.errors import TrainingError
 from kafedge.rul import labels
 from kafedge.rul.calibration import Calibration
 from kafedge.rul.examples import Examples, augmented, observed
@@ -39,7 +40,9 @@ def train(
     histories = Histories.of(fleet, names)
     failed = int(histories.failed.sum())
     if failed < FEWEST_FAILED:
-        raise ValueError(f"training needs at least {FEWEST_FAILED} failed units, and has {failed}")
+        raise TrainingError(
+            f"training needs at least {FEWEST_FAILED} failed units, and has {failed}"
+        )
     timescale = Timescale.of(histories, settings.cap, fleet.columns)
     cap, tracked = timescale.cap, settings.tracks_history
 

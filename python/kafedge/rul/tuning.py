@@ -10,6 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from kafedge.data import Fleet
+from kafedge.errors import SettingError, TrainingError
 from kafedge.rul.model import RulModel
 from kafedge.rul.training import FOLDS
 from kafedge.rul.validation import Folds
@@ -65,7 +66,7 @@ def tune(
     settings = model.settings
     count = math.prod(map(len, grid.values())) if grid else trials
     if not 1 <= count <= MOST_TRIALS:
-        raise ValueError(f"a search takes from 1 to {MOST_TRIALS} trials, not {count}")
+        raise SettingError(f"a search takes from 1 to {MOST_TRIALS} trials, not {count}")
 
     def trying(params: Mapping[str, Any]) -> RulModel:
         return model.with_settings(params={**settings.params, **params})
@@ -94,7 +95,7 @@ def tune(
     results = [_trial(p, outcomes[at * folds :][:folds]) for at, p in enumerate(candidates)]
     results.sort(key=lambda trial: math.inf if trial.rmse is None else trial.rmse)
     if results[0].error:
-        raise ValueError(f"every trial failed; the first: {results[0].error}")
+        raise TrainingError(f"every trial failed; the first: {results[0].error}")
     return Tuned(trying(results[0].params).fit(fleet), results)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from kafedge.arrays import Indexes
 from kafedge.data import Fleet
+from kafedge.errors import TrainingError
 from kafedge.rul.histories import Histories
 from kafedge.rul.model import RulModel
 from kafedge.rul.timescale import Timescale
@@ -27,7 +28,7 @@ class Folds:
         histories = Histories.of(fleet, fleet.names[:1])
         failed = int(histories.failed.sum())
         if not 2 <= count <= failed or failed + -failed // count < FEWEST_FAILED:
-            raise ValueError(
+            raise TrainingError(
                 f"{fleet.source} has {failed} failed units: too few for {count} folds, "
                 f"each of which must hold one out and train on {FEWEST_FAILED}"
             )

@@ -6,9 +6,10 @@ use numpy::{
     Element, PyArray, PyArray1, PyArrayMethods, PyReadonlyArray, PyReadonlyArray1,
     PyReadonlyArray2, PyUntypedArrayMethods,
 };
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyDict, PySet};
+
+use crate::error::DataError;
 
 /// Borrows an array that already has the filter's dtype.
 pub fn array<'py, T: Element, D: Dimension>(
@@ -21,7 +22,7 @@ pub fn array<'py, T: Element, D: Dimension>(
         .filter(|array| array.is_aligned())
         .ok_or_else(|| {
             let (dimensions, dtype) = (D::NDIM.unwrap_or_default(), T::get_dtype(object.py()));
-            PyValueError::new_err(format!(
+            DataError::new_err(format!(
                 "{name} must be an aligned {dimensions}-dimensional array of {dtype}"
             ))
         })?;
@@ -30,8 +31,7 @@ pub fn array<'py, T: Element, D: Dimension>(
 
 /// `as_slice` would also take an array in Fortran order.
 pub fn row_major<'a>(array: &'a PyReadonlyArray2<'_, f32>) -> PyResult<&'a [f32]> {
-    (array.as_array().to_slice())
-        .ok_or_else(|| PyValueError::new_err("the array is not C-contiguous"))
+    (array.as_array().to_slice()).ok_or_else(|| DataError::new_err("the array is not C-contiguous"))
 }
 
 pub fn unit_starts(starts: &PyReadonlyArray1<'_, i64>) -> Vec<usize> {
@@ -56,7 +56,7 @@ pub fn sample<T: Real + Element>(object: &Bound<'_, PyAny>) -> PyResult<Vec<T>> 
         return values;
     }
     let refuse = || {
-        PyValueError::new_err(format!(
+        DataError::new_err(format!(
             "x must be one flat sequence of numbers, not {object:?}"
         ))
     };
@@ -71,7 +71,7 @@ pub fn sample<T: Real + Element>(object: &Bound<'_, PyAny>) -> PyResult<Vec<T>> 
 }
 
 pub fn target<T: Real>(object: &Bound<'_, PyAny>) -> PyResult<T> {
-    let refuse = || PyValueError::new_err(format!("y must be a real number, not {object:?}"));
+    let refuse = || DataError::new_err(format!("y must be a real number, not {object:?}"));
     narrow("y", real(object).ok_or_else(refuse)?)
 }
 
@@ -85,9 +85,9 @@ fn real(object: &Bound<'_, PyAny>) -> Option<f64> {
 /// Refuses a value here if rounding would turn it into an infinity that the user never gave.
 fn narrow<T: Real>(name: &str, value: f64) -> PyResult<T> {
     match T::of(value) {
-        rounded if rounded.is_infinite() && value.is_finite() => Err(PyValueError::new_err(
-            format!("{name} holds {value:e}, which is too large for float32"),
-        )),
+        rounded if rounded.is_infinite() && value.is_finite() => Err(DataError::new_err(format!(
+            "{name} holds {value:e}, which is too large for float32"
+        ))),
         rounded => Ok(rounded),
     }
 }

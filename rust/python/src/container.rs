@@ -2,11 +2,10 @@
 
 use kafedge_core::Error;
 use kafedge_core::format::{self, Container, Kind, Tag};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::error::refusal;
+use crate::error::{SettingError, refusal};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(pack, module)?)?;
@@ -28,7 +27,7 @@ fn pack<'py>(
     let kind = Kind::ALL
         .into_iter()
         .find(|&known| kind_name(known) == kind)
-        .ok_or_else(|| PyValueError::new_err(format!("no kind of file is called {kind:?}")))?;
+        .ok_or_else(|| SettingError::new_err(format!("no kind of file is called {kind:?}")))?;
     let sections: Vec<_> = sections
         .iter()
         .map(|(tag, payload)| (*tag, payload.as_bytes()))

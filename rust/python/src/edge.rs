@@ -5,11 +5,10 @@ use kafedge_core::runtime::sum::Form;
 use kafedge_core::runtime::sum::grid::Width;
 use kafedge_core::runtime::{Answer, Model, Part};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{row_major, unit_starts};
-use crate::error::refusal;
+use crate::error::{SettingError, refusal};
 use crate::interrupt::interruptible;
 use crate::life::{Answers, answer_columns};
 
@@ -30,7 +29,7 @@ fn width(precision: &str) -> PyResult<Width> {
     [Width::Int8, Width::Int16]
         .into_iter()
         .find(|&width| precision_name(width) == precision)
-        .ok_or_else(|| PyValueError::new_err(format!("a grid is int8 or int16, not {precision:?}")))
+        .ok_or_else(|| SettingError::new_err(format!("a grid is int8 or int16, not {precision:?}")))
 }
 
 #[pyfunction]

@@ -1,38 +1,65 @@
-//! Rust's errors as Python exceptions.
+//! Rust's errors as the exceptions of `kafedge.errors`.
 
 use kafedge_batch::FilterError;
-use pyo3::create_exception;
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use kafedge_batch::edge::{EncodeError, RunError};
+use kafedge_core::Error;
+use pyo3::exceptions::PyMemoryError;
+use pyo3::import_exception;
 use pyo3::prelude::*;
 
-create_exception!(
-    kafedge,
-    DivergedError,
-    PyValueError,
-    "The filter's output has left any sensible range."
-);
-create_exception!(
-    kafedge,
-    BudgetError,
-    PyValueError,
-    "The filter keeps every sample, and has no room for these."
-);
+import_exception!(kafedge.errors, BudgetError);
+import_exception!(kafedge.errors, DataError);
+import_exception!(kafedge.errors, DivergedError);
+import_exception!(kafedge.errors, ExportError);
+import_exception!(kafedge.errors, FormatError);
+import_exception!(kafedge.errors, SettingError);
 
-pub fn refusal(error: impl std::error::Error) -> PyErr {
-    PyValueError::new_err(error.to_string())
+/// An error that the user can mend.
+pub trait Refusal: std::error::Error {
+    fn exception(&self) -> fn(String) -> PyErr;
 }
 
-pub fn raise(error: impl Into<FilterError>) -> PyErr {
-    let error = error.into();
-    match error {
-        FilterError::Diverged { .. } => DivergedError::new_err(error.to_string()),
-        FilterError::Budget { .. } => BudgetError::new_err(error.to_string()),
-        FilterError::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
-        _ => refusal(error),
+impl Refusal for Error {
+    fn exception(&self) -> fn(String) -> PyErr {
+        match self {
+            Self::WrongWidth | Self::NotFinite | Self::AgeDidNotIncrease => DataError::new_err,
+            Self::NotApplicable | Self::InvalidArgument => SettingError::new_err,
+            Self::Diverged => DivergedError::new_err,
+            Self::Full => BudgetError::new_err,
+            _ => FormatError::new_err,
+        }
     }
 }
 
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("DivergedError", module.py().get_type::<DivergedError>())?;
-    module.add("BudgetError", module.py().get_type::<BudgetError>())
+impl Refusal for RunError {
+    fn exception(&self) -> fn(String) -> PyErr {
+        let (Self::Start(error) | Self::Row(_, error)) = self;
+        error.exception()
+    }
+}
+
+impl Refusal for EncodeError {
+    fn exception(&self) -> fn(String) -> PyErr {
+        ExportError::new_err
+    }
+}
+
+impl Refusal for FilterError {
+    fn exception(&self) -> fn(String) -> PyErr {
+        match self {
+            Self::Spec(_) | Self::NotApplicable(_) => SettingError::new_err,
+            Self::Diverged { .. } => DivergedError::new_err,
+            Self::Budget { .. } => BudgetError::new_err,
+            Self::OutOfMemory(_) => PyMemoryError::new_err,
+            _ => DataError::new_err,
+        }
+    }
+}
+
+pub fn refusal(error: impl Refusal) -> PyErr {
+    error.exception()(error.to_string())
+}
+
+pub fn raise(error: impl Into<FilterError>) -> PyErr {
+    refusal(error.into())
 }

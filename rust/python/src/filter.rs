@@ -11,7 +11,7 @@ use pyo3::sync::MutexExt;
 use pyo3::types::{PyDict, PyMapping};
 
 use crate::arrays::{array, sample, target};
-use crate::error::raise;
+use crate::error::{SettingError, raise};
 use crate::interrupt::interruptible;
 use crate::params;
 
@@ -278,7 +278,7 @@ fn filter_defaults(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
 #[pyfunction]
 fn set_threads(count: i64) -> PyResult<()> {
     if !(0..=1024).contains(&count) {
-        return Err(pyo3::exceptions::PyValueError::new_err(format!(
+        return Err(SettingError::new_err(format!(
             "threads must be from 0 to 1024, not {count}"
         )));
     }

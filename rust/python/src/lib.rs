@@ -21,7 +21,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     device::register(module)?;
     edge::register(module)?;
     life::register(module)?;
-    error::register(module)?;
     filter::register(module)?;
     Ok(())
 }

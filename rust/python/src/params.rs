@@ -3,11 +3,10 @@
 use kafedge_core::spec::{Allowed, Setting};
 use kafedge_core::{Form, KernelKind, Kind, Param, Spec};
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyMapping, PyTuple};
 
-use crate::error::raise;
+use crate::error::{SettingError, raise};
 
 const BANDWIDTHS: &str = "bandwidths";
 
@@ -17,13 +16,13 @@ fn public_settings(kind: Kind) -> impl Iterator<Item = &'static Setting> {
 }
 
 fn refuse(name: &str, wanted: impl std::fmt::Display, value: &Bound<'_, PyAny>) -> PyErr {
-    PyValueError::new_err(format!("{name} must be {wanted}, not {value:?}"))
+    SettingError::new_err(format!("{name} must be {wanted}, not {value:?}"))
 }
 
 pub fn spec(name: &str, inputs: i64, params: &Bound<'_, PyMapping>) -> PyResult<Spec> {
     let kind = Kind::named(name).ok_or_else(|| {
         let names: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
-        PyValueError::new_err(format!(
+        SettingError::new_err(format!(
             "no filter is called {name:?}; choose from {}",
             names.join(", ")
         ))
@@ -51,11 +50,11 @@ pub fn spec(name: &str, inputs: i64, params: &Bound<'_, PyMapping>) -> PyResult<
                 kind.name(),
                 names.join(", ")
             );
-            return Err(PyValueError::new_err(message));
+            return Err(SettingError::new_err(message));
         }
     }
     let inputs = usize::try_from(inputs)
-        .map_err(|_| PyValueError::new_err(format!("n_features must be positive, not {inputs}")))?;
+        .map_err(|_| SettingError::new_err(format!("n_features must be positive, not {inputs}")))?;
     Spec::new(kind, inputs, &given, &bandwidths).map_err(raise)
 }
 
@@ -119,7 +118,7 @@ pub fn is_wide(dtype: &str) -> PyResult<bool> {
     match dtype {
         "float64" => Ok(true),
         "float32" => Ok(false),
-        _ => Err(PyValueError::new_err(format!(
+        _ => Err(SettingError::new_err(format!(
             "dtype must be float32 or float64, not {dtype:?}"
         ))),
     }
