@@ -8,7 +8,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from kafedge.data import cmapss, download, read_fleet
+from kafedge.data import read_fleet
+from kafedge.data.datasets import cmapss, download
 
 
 def zipped(files):

@@ -14,7 +14,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kafedge.data import Columns, delimited, read_fleet
+from kafedge.data import Columns, read_fleet
+from kafedge.data.tables import delimited
 
 HEADER = ["unit", "cycle", "temp", "flow"]
 ROWS = [
@@ -78,7 +79,7 @@ FORMS = {
     "columns reversed": text([row[::-1] for row in (HEADER, *ROWS)]),
     "rows reversed": text([HEADER, *ROWS[::-1]]),
     "pandas index": text([["", *HEADER], *([n, *row] for n, row in enumerate(ROWS))]),
-    "notes": text([[*HEADER, "note"], *([*row, 'a "b",\nc'] for row in ROWS)]),
+    "notes": text([[*HEADER, "note"], *([*row, f'a "b",\n{row[2]}'] for row in ROWS)]),
     "decimal comma": respelled(grouped("", ",")),
     "quoted decimal comma": respelled(grouped("", ","), ","),
     "thousands commas": respelled(grouped(",", "."), ","),

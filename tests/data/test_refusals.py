@@ -5,7 +5,8 @@ import gzip
 import polars as pl
 import pytest
 
-from kafedge.data import Columns, gathering, read_fleet
+from kafedge.data import Columns, read_fleet
+from kafedge.data.schema import gathering
 
 HEAD = "unit,cycle,temp\n1,1,0.5\n1,2,0.75\n"
 FLAGS = "unit,cycle,temp,failed\n1,1,0.5,0\n1,2,0.5,1\n"
@@ -18,7 +19,7 @@ FLAGS = "unit,cycle,temp,failed\n1,1,0.5,0\n1,2,0.5,1\n"
         (" \n\n", "is empty"),
         ("unit,cycle,temp\n", "no rows"),
         ("unit,cycle\n1,1\n1,2\n", "no column of numbers"),
-        ("unit,temp,flow\n1,0.7,2\n1,0.5,2\n", "no time column.*--time-column"),
+        ("unit,temp,flow\n1,0.7,2\n1,0.5,2\n", "no time column.*`Columns.time`"),
         ("unit,cycle,temp,temp\n1,1,2,3\n", "more than one column named 'temp'"),
         (HEAD + "1,3", "row 4: expected 3 columns but found 2.*cut off"),
         (HEAD + "1,3,0,5\n", "row 4: expected 3 columns but found 4"),
@@ -39,7 +40,7 @@ FLAGS = "unit,cycle,temp,failed\n1,1,0.5,0\n1,2,0.5,1\n"
         ("unit,cycle,temp,RUL\n1,1,5,0\n1,2,5,-1\n", "row 3, column 'RUL'.*negative"),
         (FLAGS + "1,3,0.5,0\n", "row 4, column 'failed'.*runs again"),
         (FLAGS + "2,1,0.5,\n", "row 4, column 'failed'.*neither"),
-        ("unit,cycle,temp\n1,1e9,5\n1,1000000001,5\n", "row 3.*--age-from"),
+        ("unit,cycle,temp\n1,1e9,5\n1,1000000001,5\n", "row 3.*`Columns.origin`"),
         pytest.param("1," * 3000 + "1\n", "limit is 2,000", id="wide"),
         pytest.param("1" * 2_000_000, "not a table", id="one long line"),
     ],
@@ -98,10 +99,10 @@ def test_a_needed_column_that_is_missing_or_text(tmp_path):
     fleet = read_fleet(path)
     with pytest.raises(ValueError, match=r"fleet\.csv has no column 'speed'"):
         fleet.matrix(["temp", "speed"])
-    with pytest.raises(ValueError, match=r"fleet\.csv, row 2, column 'flow': 'low'"):
-        fleet.matrix(["flow"])
-    with pytest.raises(ValueError, match=r"row 2, column 'flow': 'low' is text, and a condition"):
-        read_fleet(path, columns=Columns(conditions=["Flow"]))
+    with pytest.raises(
+        ValueError, match=r"fleet\.csv.*'flow' holds text, such as 'low' at unit '1'"
+    ):
+        fleet.matrix(["flow"], levels={})
 
 
 @pytest.mark.parametrize(

@@ -97,10 +97,10 @@ def test_leaks_are_dropped_or_named(pumps):
     assert "noisy" in quick(fleet, keep=["Noisy"]).summary()["sensors"]
 
 
-@pytest.mark.parametrize(("name", "reason"), [("mode", "but is text"), ("speed", "no column")])
+@pytest.mark.parametrize(("name", "reason"), [("mode", "but is dates"), ("speed", "no column")])
 def test_a_column_that_cannot_be_kept_says_why(pumps, name, reason):
     with pytest.raises(ValueError, match=reason):
-        quick(pumps.to_frame().with_columns(mode=pl.lit("low")), keep=name)
+        quick(pumps.to_frame().with_columns(mode=pl.lit("2024-01-31")), keep=name)
 
 
 def test_sensors_without_wear_are_dropped(pump_model, pumps):

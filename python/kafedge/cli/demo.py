@@ -9,7 +9,8 @@ from kafedge.cli import options
 from kafedge.cli.inputs import as_failed
 from kafedge.cli.output import note
 from kafedge.cli.replay import show_replay
-from kafedge.data import Columns, Fleet, cmapss, read_fleet, simulate_fleet, simulate_test_fleet
+from kafedge.data import Columns, Fleet, read_fleet, simulate_fleet, simulate_test_fleet
+from kafedge.data.datasets import cmapss
 from kafedge.edge import export
 from kafedge.errors import DataError
 from kafedge.progress import progress

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kafedge.data import Columns, Fleet, read_fleet
-from kafedge.data.reading import input_files
+from kafedge.data.read import input_files
 from kafedge.errors import SettingError
 from kafedge.rul import RulModel
 

@@ -68,6 +68,7 @@ _COLUMN_OPTIONS = {
     "start": ("--start-column", _NAME, "The time at which the unit was new."),
     "conditions": ("--condition-columns", _NAMES, "Operating conditions, such as load."),
     "ignore": ("--ignore-columns", _NAMES, "Columns to leave out."),
+    "text": ("--text-columns", _NAMES, "Columns of levels that look like numbers."),
     "origin": ("--age-from", {"type": click.Choice(ORIGINS)}, "Where age counts from."),
     "time_unit": ("--time-unit", {"type": click.Choice(list(SECONDS))}, "For timestamps."),
 }

@@ -5,7 +5,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from kafedge.cli import options
+from kafedge.cli import options, with_flags
 from kafedge.cli.inputs import protect_inputs
 from kafedge.cli.model_options import model_options
 from kafedge.cli.output import note, show
@@ -51,7 +51,7 @@ def trains(learn: Callable[..., Outcome]) -> Callable[..., None]:
 def describe_data(fleet: Fleet) -> None:
     """Say how the table was understood, and where life comes from."""
     for line in fleet.notes:
-        note(line)
+        note(with_flags(line))
     if takes_all_as_failed(fleet):
         note("No target or failed column: every unit is taken as failed at its last reading.")
     elif fleet.columns.target:

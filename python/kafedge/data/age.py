@@ -1,60 +1,23 @@
 """From a time column to each unit's age."""
 
-import re
-
 import numpy as np
 import polars as pl
 
 from kafedge.arrays import Doubles, Indexes
 from kafedge.data.columns import SECONDS, Columns
-from kafedge.data.names import plain
-from kafedge.data.target import is_near_one, pace
 
 
 def ages(time: pl.Series, starts: Indexes, new_at: pl.Series | None, columns: Columns) -> Doubles:
     """Each reading's age, by the `origin` and `time_unit` of `columns`."""
-    ticks = _ticks(time)
+    since = time_values(time)
     if new_at is not None:
-        ticks = ticks - np.repeat(_ticks(new_at), np.diff(starts))
+        since = since - np.repeat(time_values(new_at), np.diff(starts))
     elif columns.origin == "first-reading":
-        ticks = ticks - np.repeat(ticks[starts[:-1]], np.diff(starts))
-    return ticks / (1e6 * SECONDS[columns.time_unit] if columns.time_unit else 1.0)
+        since = since - np.repeat(since[starts[:-1]], np.diff(starts))
+    return since / (1e6 * SECONDS[columns.time_unit] if columns.time_unit else 1.0)
 
 
-def choose_origin(time: pl.Series, starts: Indexes, name: str) -> str:
-    """Whether the time column is the unit's own age ("zero") or a clock that units share."""
-    if time.dtype.is_temporal():
-        return "first-reading"
-    ticks = _ticks(time)
-    first, last = ticks[starts[:-1]], ticks[starts[1:] - 1]
-    span = last - first
-    if first.min() < 0 or re.search("date|stamp|epoch|unix", plain(name)):
-        return "first-reading"
-    if re.search("cycle|^age", plain(name)):
-        return "zero"
-    far_from_zero = np.median(first) > 20 * span.max() > 0
-    # Lives are alike. Units that joined late end at like ages, whereas units on a shared clock
-    # run for like spans and end whenever.
-    staggered = first.std() > 0.25 * span.mean() and last.std() > 1.25 * span.std() > 0
-    return "first-reading" if far_from_zero or staggered else "zero"
-
-
-def choose_time_unit(time: pl.Series, starts: Indexes, target: Doubles | None) -> str:
-    """The unit that the target counts down in, or else the one that suits the readings' pace."""
-    within_unit = np.ones(len(time) - 1, bool)
-    within_unit[starts[1:-1] - 1] = False
-    steps = np.diff(_ticks(time))[within_unit] / 1e6
-    if not steps.size:
-        return "days"
-    if target is not None and (per_second := pace(target, _ticks(time) / 1e6, starts)):
-        for unit, length in SECONDS.items():
-            if is_near_one(per_second * length):
-                return unit
-    step = np.median(steps)
-    return next((u for u in ("days", "hours", "minutes") if step > 0.75 * SECONDS[u]), "seconds")
-
-
-def _ticks(time: pl.Series) -> Doubles:
+def time_values(time: pl.Series) -> Doubles:
     """Numbers as they are, and timestamps in microseconds, which float64 holds exactly."""
     if time.dtype.is_temporal():
         time = time.cast(pl.Datetime("us")).to_physical()

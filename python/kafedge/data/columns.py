@@ -24,6 +24,7 @@ class Columns:
         ignore: Columns to leave out.
         origin: Where age counts from without `start`: "zero" or "first-reading".
         time_unit: The unit of age and life if time is a timestamp, such as "hours".
+        text: Columns of levels, such as a site. Name one if its levels look like numbers.
     """
 
     unit: str | None = None
@@ -35,12 +36,13 @@ class Columns:
     ignore: tuple[str, ...] = ()
     origin: str | None = None
     time_unit: str | None = None
+    text: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for field, allowed in (("origin", ORIGINS), ("time_unit", tuple(SECONDS))):
             if (value := getattr(self, field)) not in (None, *allowed):
                 raise SettingError(f"{field} must be one of {', '.join(allowed)}, not {value!r}")
-        for field in ("conditions", "ignore"):
+        for field in ("conditions", "ignore", "text"):
             if (value := getattr(self, field)) is not None:
                 object.__setattr__(self, field, (value,) if isinstance(value, str) else (*value,))
 

@@ -1,7 +1,7 @@
 """A validated fleet: each unit's readings in the order of time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from kafedge.data.age import ages
 from kafedge.data.columns import Columns
+from kafedge.data.levels import decode, recode
 from kafedge.data.names import match
-from kafedge.data.table import listed, quoted
+from kafedge.data.tables.table import listed, quoted
 from kafedge.errors import DataError
 
 _CACHED_ROWS = 4096
@@ -36,13 +37,14 @@ class Fleet:
         starts: Unit `i` has the rows from `starts[i]` up to `starts[i + 1]`.
         time: Each row's time as the table gave it.
         age: Each row's time since its unit was new.
-        values: The number columns that have no other role. NaN is a missing value.
+        values: The columns that have no other role. NaN is a missing value.
         columns: The roles as they were resolved, for a model to remember.
         dropped: The columns left out, each with its reason.
         target: Each row's remaining life from the target column.
         truth: Each unit's remaining life at its last reading, from a truth file.
         failed: Whether each unit has failed, from the failed column.
         new_at: The time at which each unit was new, from the start column.
+        levels: The sorted levels of each text column. Its `values` are places among them.
     """
 
     source: str
@@ -57,6 +59,7 @@ class Fleet:
     truth: NDArray[np.float64] | None = None
     failed: NDArray[np.bool_] | None = None
     new_at: pl.Series | None = None
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         size = f"{self.n_units} units, {self.n_rows} readings, {len(self.names)} columns"
@@ -133,7 +136,7 @@ class Fleet:
             if late := int((self.age[self.starts[:-1]] > 0.25 * self.age[self.last]).sum()):
                 origin += (
                     f", so {late} of {self.n_units} units were first seen mid-life. "
-                    "If they were new then, use --age-from first-reading"
+                    "If they were new then, set `Columns.origin` to first-reading"
                 )
         else:
             origin = "each unit's first reading, so training histories should begin with new units"
@@ -143,16 +146,48 @@ class Fleet:
             f"{counted} from {origin}.",
         ]
 
-    def matrix(self, names: Sequence[str], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """These columns side by side, found whatever their case, order or C-MAPSS spelling."""
+    def matrix(
+        self,
+        names: Sequence[str],
+        dtype: DTypeLike = np.float64,
+        levels: Mapping[str, Sequence[str]] | None = None,
+    ) -> NDArray[Any]:
+        """These columns side by side, found whatever their case, order or C-MAPSS spelling.
+
+        Args:
+            names: The columns.
+            dtype: A float type. Values beyond its range are clipped.
+            levels: A model's levels for each of its text columns. Codes are then places among
+                those, and -1 for any other level; every other column must hold numbers.
+                By default, text has the fleet's own codes.
+        """
         found = self.find(names)
+        columns = [
+            self.values[found[name]]
+            if levels is None
+            else self._as_learned(found[name], levels.get(name))
+            for name in names
+        ]
         matrix = np.empty((self.n_rows, len(names)), dtype)
         largest = np.finfo(matrix.dtype).max
         for start in range(0, self.n_rows, _CACHED_ROWS):
             rows = slice(start, start + _CACHED_ROWS)
-            block = np.array([self.values[found[name]][rows] for name in names])
-            matrix[rows] = block.clip(-largest, largest).T
+            matrix[rows] = np.array([column[rows] for column in columns]).clip(-largest, largest).T
         return matrix
+
+    def _as_learned(self, name: str, learned: Sequence[str] | None) -> NDArray[np.float64]:
+        column, levels = self.values[name], self.levels.get(name)
+        if learned is not None:
+            return recode(column, levels, learned)
+        if levels and not np.isnan(column).all():
+            row = int(np.isnan(column).argmin())
+            raise DataError(
+                f"{self.source}: column {quoted(name)} holds text, such as "
+                f"{quoted(levels[int(column[row])])} at unit "
+                f"{quoted(self.units[int(self.unit_index[row])])} and time {self.time[row]}, "
+                "but the model learned it as numbers"
+            )
+        return column
 
     def find(self, names: Sequence[str]) -> dict[str, str]:
         """The key in `values` for each of these names. A refusal says why one is not there."""
@@ -218,7 +253,10 @@ class Fleet:
         table = [
             (columns.unit or "unit", self.units.gather(unit)),
             (columns.time, self.time),
-            *self.values.items(),
+            *(
+                (name, decode(cells, self.levels[name]) if name in self.levels else cells)
+                for name, cells in self.values.items()
+            ),
             (columns.target, self.target),
             (columns.failed, None if self.failed is None else self.failed[unit].astype(np.int8)),
             (columns.start, None if self.new_at is None else self.new_at.gather(unit)),

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from kafedge import metrics
-from kafedge.data.reading import as_fleet
+from kafedge.data import as_fleet
 from kafedge.edge import scripts
 from kafedge.edge.connection import BAUD, connect
 from kafedge.edge.device import Device

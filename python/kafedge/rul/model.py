@@ -10,8 +10,7 @@ import polars as pl
 from numpy.typing import DTypeLike
 
 from kafedge import _native, files, storage
-from kafedge.data import Columns, Fleet
-from kafedge.data.reading import as_fleet
+from kafedge.data import Columns, Fleet, as_fleet
 from kafedge.errors import FormatError, NotTrainedError
 from kafedge.rul import prediction
 from kafedge.rul.settings import DEFAULT_FILTER, Settings

@@ -13,9 +13,9 @@ from typing import TextIO
 
 import polars as pl
 
-from kafedge.data.layout import Row, find_layout, find_separator
-from kafedge.data.numbers import NumberStyle
-from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header, quoted
+from kafedge.data.tables.layout import Row, find_layout, find_separator
+from kafedge.data.tables.numbers import NumberStyle
+from kafedge.data.tables.table import ROW, SAMPLE_ROWS, Table, checked_header, quoted
 from kafedge.errors import DataError
 
 MAX_LINE = 1 << 20

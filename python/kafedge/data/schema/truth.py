@@ -5,9 +5,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kafedge.data import names
-from kafedge.data.numbers import as_text
-from kafedge.data.table import ROW, Table, listed
-from kafedge.data.units import typed_ids
+from kafedge.data.schema.units import typed_ids
+from kafedge.data.tables.numbers import as_text
+from kafedge.data.tables.table import ROW, Table, listed
 from kafedge.errors import DataError
 
 

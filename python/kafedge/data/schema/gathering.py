@@ -1,49 +1,32 @@
 """Gather the rows of several tables into typed columns, a block at a time."""
 
-from __future__ import annotations
-
-from array import array
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kafedge.arrays import Doubles
 from kafedge.data import names
 from kafedge.data.columns import Columns
-from kafedge.data.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text, is_word
-from kafedge.data.roles import find_roles, holds_dates, time_of_day_column
-from kafedge.data.table import ROW, Table, place, quoted
-from kafedge.data.timestamps import compact_dates, parse_timestamps
+from kafedge.data.levels import encode
+from kafedge.data.schema.cells import Cells, why_not_levels
+from kafedge.data.schema.roles import (
+    find_roles,
+    holds_dates,
+    holds_times_of_day,
+    time_of_day_column,
+)
+from kafedge.data.tables.numbers import MISSING, as_text, is_word
+from kafedge.data.tables.table import ROW, Table, place, quoted
+from kafedge.data.tables.timestamps import compact_dates, parse_timestamps
 from kafedge.errors import DataError
 
 MAX_ROWS = 50_000_000
 MAX_CELLS = 1_000_000_000
-
-
-@dataclass
-class _Numbers:
-    """A column that grows in place, so that no second copy of the table is ever held."""
-
-    values: array[float] = field(default_factory=lambda: array("d"))
-    numeric: int = 0
-    wordy: int = 0
-    first_unreadable: str = ""
-
-    def extend(self, table: Table, block: pl.DataFrame, column: str) -> None:
-        values, unreadable = table.style.parse(block[column])
-        self.values.frombytes(values.to_numpy().tobytes())
-        self.numeric += values.len() - values.null_count()
-        if unreadable.any():
-            cells = as_text(block[column].filter(unreadable))
-            misspelt = int(cells.str.contains(f"{NUMBER_LIKE}|{QUANTITY}").sum())
-            self.numeric += misspelt
-            self.wordy += len(cells) - misspelt
-            first = self.first_unreadable or table.first_cell(block, column, unreadable)
-            self.first_unreadable = first
 
 
 class Rows:
@@ -68,7 +51,8 @@ class Rows:
             self._clock = time_of_day_column(tables[0], time)
         header = tables[0].header
         spellings = [names.match(header, table.header) for table in tables]
-        self._numbers = {name: _Numbers() for name in self._number_columns(spellings)}
+        text = set(self.columns.text) - {self.columns.target, self.columns.failed}
+        self._cells = {name: Cells(name in text) for name in self._value_columns(spellings)}
         for table, spelling in zip(tables, spellings, strict=True):
             self._read(table, spelling)
 
@@ -100,36 +84,49 @@ class Rows:
             return times if (dates := compact_dates(times)) is None else dates
         return times
 
-    def take_numbers(self) -> dict[str, NDArray[np.float64]]:
-        """The columns that hold numbers. One of text goes to `dropped`, unless it has a role."""
+    def take_values(
+        self, unit: NDArray[np.uint32]
+    ) -> tuple[dict[str, Doubles], dict[str, tuple[str, ...]]]:
+        """The columns of numbers and of codes, and the levels that the codes stand for."""
         needed = (self.columns.target, self.columns.failed)
-        numbers = {}
-        for name, column in self._numbers.items():
-            if not column.first_unreadable:
-                numbers[name] = np.frombuffer(column.values)
-            elif column.wordy > column.numeric and name in self._named_conditions:
+        numbers, levels = {}, {}
+        for name, cells in self._cells.items():
+            if not cells.is_text and not cells.first_unreadable:
+                numbers[name] = cells.numbers()
+                continue
+            if not cells.is_text or name in needed:
                 raise DataError(
-                    f"{column.first_unreadable} is text, and a condition must be a number. "
-                    "Give each level a number, such as 0 for low and 1 for high."
+                    f"{cells.first_unreadable} is not a finite number. Write it like 1234.5, "
+                    "empty the cell, or leave the column out with `Columns.ignore`."
                 )
-            elif column.wordy > column.numeric and name not in needed:
-                self.dropped[name] = f"text ({column.first_unreadable})"
+            fault: str | None = "free text"
+            if not cells.is_free_text:
+                codes, found = encode(cells.words())
+                is_stated = name in (*self.columns.text, *self._named_conditions)
+                fault = None if is_stated else why_not_levels(codes, len(found), unit)
+            if not fault and name not in self.columns.text and self._holds_times(name):
+                fault = "dates or times"
+            if not fault:
+                numbers[name], levels[name] = codes, found
+            elif name in self._named_conditions:
+                raise DataError(f"{cells.first_unreadable} is {fault}, and cannot be a condition")
             else:
-                raise DataError(
-                    f"{column.first_unreadable} is not a finite number. Write it like 1234.5, "
-                    "empty the cell, or leave the column out with --ignore-columns."
-                )
-        self._numbers = {}
+                self.dropped[name] = f"{fault} ({cells.first_unreadable})"
+        self._cells = {}
         # A table of today's readings may keep the column, with nothing to say in it yet.
         failed = self.columns.failed
         if failed and not self._given.failed and np.isnan(numbers[failed]).all():
             del numbers[failed]
             self.dropped[failed] = "empty"
             self.columns = replace(self.columns, failed=None)
-        return numbers
+        return numbers, levels
 
-    def _number_columns(self, spellings: list[dict[str, str]]) -> list[str]:
-        """The columns to read as numbers, after checking that every table has them."""
+    def _holds_times(self, name: str) -> bool:
+        cells = self.tables[0].sample[name]
+        return holds_dates(cells) or holds_times_of_day(cells)
+
+    def _value_columns(self, spellings: list[dict[str, str]]) -> list[str]:
+        """The columns to read as values, after checking that every table has them."""
         columns, first = self.columns, self.tables[0]
         keys = (columns.unit, *self._times, self._clock)
         needed = (*keys, columns.target, columns.failed, *self._named_conditions)
@@ -159,12 +156,13 @@ class Rows:
     def _read(self, table: Table, spelling: dict[str, str]) -> None:
         plain_numbers = [
             spelling[name]
-            for name in (*self._numbers, *self._times)
-            if name not in self._dated and _starts_with_number(table.sample[spelling[name]])
+            for name in (*self._cells, *self._times)
+            if name not in (*self._dated, *self.columns.text)
+            and _starts_with_number(table.sample[spelling[name]])
         ]
         for block in table.blocks(set(plain_numbers)):
             self.count += block.height
-            if self.count > MAX_ROWS or self.count * len(self._numbers) > MAX_CELLS:
+            if self.count > MAX_ROWS or self.count * len(self._cells) > MAX_CELLS:
                 raise DataError(
                     f"{table.name} goes past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} "
                     "numbers. Split the fleet by unit."
@@ -181,7 +179,7 @@ class Rows:
                     parts.append(day + " " + as_text(clock))
                 else:
                     parts.append(_times(table, block, spelling[name], name in self._dated))
-            for name, column in self._numbers.items():
+            for name, column in self._cells.items():
                 column.extend(table, block, spelling[name])
         self._ends.append(self.count)
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from kafedge.data.fleet import Fleet
-from kafedge.data.reading import read_fleet
+from kafedge.data.read import read_fleet
 from kafedge.errors import SettingError
 
 # Name: value when new, noise, and in units of that noise the shift at failure by each of two

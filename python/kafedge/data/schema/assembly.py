@@ -6,15 +6,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kafedge.data.age import ages, choose_origin, choose_time_unit
+from kafedge.data.age import ages
 from kafedge.data.columns import Columns
 from kafedge.data.fleet import Fleet
-from kafedge.data.gathering import Rows
 from kafedge.data.names import counted_from_one
-from kafedge.data.table import Table, quoted
-from kafedge.data.target import completed, is_near_one, pace
-from kafedge.data.truth import read_truth
-from kafedge.data.units import rank_units
+from kafedge.data.schema.clock import choose_origin, choose_time_unit
+from kafedge.data.schema.gathering import Rows
+from kafedge.data.schema.target import completed, is_near_one, pace
+from kafedge.data.schema.truth import read_truth
+from kafedge.data.schema.units import rank_units
+from kafedge.data.tables.table import Table, quoted
 from kafedge.errors import DataError
 
 _SUMMARY_IDS = r"(?i)^((grand |sub)?totals?|sum|average|mean):?$"
@@ -28,8 +29,8 @@ class Assembly:
         self.rows, self.time_column = rows, rows.columns.time
         if not rows.count:
             raise DataError(f"{rows.tables[0].name} has no rows")
-        self.values = rows.take_numbers()
         self.units, rank = rank_units(rows.take_ids())
+        self.values, self.levels = rows.take_values(rank)
         self.time = rows.take_times(self.time_column)
         self.starts = np.append(0, np.cumsum(np.bincount(rank)))
 
@@ -53,12 +54,12 @@ class Assembly:
         target = self._target(columns.target) if columns.target else None
         failed = self._failed(columns.failed) if columns.failed else None
         new_at = self._new_at(columns.start) if columns.start else None
-        if not self.values:
+        if not self.values.keys() - self.levels:
             raise DataError(f"{source} has no column of numbers besides unit and time")
 
         dated = self.time.dtype.is_temporal()
         if dated and columns.origin == "zero":
-            raise DataError(f"{source}: timestamps have no zero; use --start-column instead")
+            raise DataError(f"{source}: timestamps have no zero; use `Columns.start` instead")
         for given, learned in (columns.origin, known.origin), (columns.time_unit, known.time_unit):
             if given and learned and given != learned:
                 raise DataError(f"the model counts age by {learned!r}, so it cannot use {given!r}")
@@ -68,6 +69,7 @@ class Assembly:
         columns = replace(
             columns,
             conditions=tuple(nasa.get(n, n) for n in columns.conditions or () if n in self.values),
+            text=tuple(nasa.get(name, name) for name in self.levels),
             origin=columns.origin or choose_origin(self.time, self.starts, self.time_column),
             time_unit=columns.time_unit
             or (choose_time_unit(self.time, self.starts, target) if dated else None),
@@ -85,6 +87,7 @@ class Assembly:
             truth=None if truth is None else self._truth(truth),
             failed=failed,
             new_at=new_at,
+            levels={nasa.get(name, name): levels for name, levels in self.levels.items()},
         ).timed_like(known)
         self._check_ages(fleet.age)
         if target is None:
@@ -145,7 +148,7 @@ class Assembly:
             )
             if not self.rows.columns.unit:
                 problem += (
-                    " There is no unit column: if the file has several units, use --unit-column."
+                    " There is no unit column: if the file has several units, use `Columns.unit`."
                 )
             self._refuse(repeats, self.time_column, problem)
 
@@ -158,7 +161,7 @@ class Assembly:
             self._after(single[1:] == single[:-1]),
             column,
             "has readings whose ages agree to 7 digits, which a device cannot tell apart. "
-            "Keep fewer readings, or use --age-from first-reading.",
+            "Keep fewer readings, or set `Columns.origin` to first-reading.",
         )
 
     def _after(self, pairs: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -187,7 +190,7 @@ def _check_pace(fleet: Fleet, target: NDArray[np.float64]) -> None:
             f"{fleet.source}: column {quoted(columns.target)} falls by {fall:.3g} as column "
             f"{quoted(columns.time)} advances by 1 ({columns.time_unit or 'in its own unit'}), but "
             "life must be in the unit of time.\n"
-            "Rescale it, name another --time-column, or leave it out with --ignore-columns."
+            "Rescale it, name another `Columns.time`, or leave it out with `Columns.ignore`."
         )
 
 

@@ -27,7 +27,7 @@ def locate(name: str) -> Path:
     if (local := folder() / name).is_file():
         return local
     if not (cached := _cache() / name).is_file():
-        from kafedge.data.download import download
+        from kafedge.data.datasets.download import download
 
         try:
             download([name for subset in SUBSETS for name in file_names(subset)], _cache())

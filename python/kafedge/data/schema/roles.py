@@ -6,9 +6,9 @@ import polars as pl
 
 from kafedge.data import names
 from kafedge.data.columns import Columns
-from kafedge.data.numbers import NUMBER_LIKE, as_text
-from kafedge.data.table import Table, listed, quoted
-from kafedge.data.timestamps import CLOCK_LIKE, DATE_LIKE
+from kafedge.data.tables.numbers import NUMBER_LIKE, as_text
+from kafedge.data.tables.table import Table, listed, quoted
+from kafedge.data.tables.timestamps import CLOCK_LIKE, DATE_LIKE
 from kafedge.errors import DataError
 
 ROLES = ("unit", "time", "target", "failed", "start")
@@ -50,7 +50,8 @@ def find_roles(table: Table, given: Columns, like: Columns | None, alone: bool) 
             usual = list(names.match(known.conditions, header).values())
         conditions = [name for name in usual if name in free()]
     unused = tuple(name for name in dict.fromkeys(ignore) if name not in roles.values())
-    return replace(given, **roles, conditions=tuple(conditions), ignore=unused)
+    text = [*_require(table, given.text), *names.match(known.text, header).values()]
+    return replace(given, **roles, conditions=tuple(conditions), ignore=unused, text=tuple(text))
 
 
 def holds_dates(cells: pl.Series) -> bool:
@@ -64,9 +65,11 @@ def time_of_day_column(table: Table, date_column: str) -> str | None:
     if as_text(table.sample[date_column]).str.contains(":").any():
         return None
     clocks = (n for n in names.usual("time", table.header) if n != date_column)
-    return next(
-        (n for n in clocks if _most(as_text(table.sample[n]).str.contains(CLOCK_LIKE))), None
-    )
+    return next((name for name in clocks if holds_times_of_day(table.sample[name])), None)
+
+
+def holds_times_of_day(cells: pl.Series) -> bool:
+    return _most(as_text(cells).str.contains(CLOCK_LIKE))
 
 
 def _most(flags: pl.Series) -> bool:
@@ -149,5 +152,5 @@ def _check_complete(table: Table, roles: dict[str, str], known: Columns, alone: 
             name = getattr(known, role)
             raise DataError(
                 f"{table.name} has no {role} column{f' {quoted(name)}' if name else ''} among "
-                f"{listed(table.header)}. Name it with --{role}-column."
+                f"{listed(table.header)}. Name it with `Columns.{role}`."
             )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from kafedge.data.table import quoted
+from kafedge.data.tables.table import quoted
 from kafedge.errors import DataError
 
 _DATES = (

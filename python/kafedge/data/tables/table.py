@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from kafedge.data.numbers import NumberStyle
+from kafedge.data.tables.numbers import NumberStyle
 from kafedge.errors import DataError
 
 MAX_COLUMNS = 2_000

@@ -8,8 +8,8 @@ from itertools import dropwhile
 from typing import Self
 
 from kafedge.data.names import count_roles, placeholders
-from kafedge.data.numbers import is_number_like, is_word
-from kafedge.data.timestamps import DATE_LIKE
+from kafedge.data.tables.numbers import is_number_like, is_word
+from kafedge.data.tables.timestamps import DATE_LIKE
 from kafedge.errors import DataError
 
 Row = tuple[int, list[str]]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kafedge.data.delimited import rows_table, text_table
 from kafedge.data.names import CMAPSS_COLUMNS, are_placeholders, placeholders
-from kafedge.data.numbers import NumberStyle, as_text
-from kafedge.data.table import ROW, SAMPLE_ROWS, Table, checked_header
+from kafedge.data.tables.delimited import rows_table, text_table
+from kafedge.data.tables.numbers import NumberStyle, as_text
+from kafedge.data.tables.table import ROW, SAMPLE_ROWS, Table, checked_header
 from kafedge.errors import DataError
 
 MAX_WORKBOOK_BYTES = 200_000_000

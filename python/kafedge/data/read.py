@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import polars as pl
 
-from kafedge.data import cmapss
-from kafedge.data.assembly import Assembly
 from kafedge.data.columns import Columns
+from kafedge.data.datasets import cmapss
 from kafedge.data.fleet import Fleet
-from kafedge.data.gathering import Rows
-from kafedge.data.sources import file_tables, frame_table, is_frame, table_files
-from kafedge.data.table import Table
+from kafedge.data.schema.assembly import Assembly
+from kafedge.data.schema.gathering import Rows
+from kafedge.data.tables.sources import file_tables, frame_table, is_frame, table_files
+from kafedge.data.tables.table import Table
 from kafedge.errors import DataError
 
 Split = Literal["train", "test"]

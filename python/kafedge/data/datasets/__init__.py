@@ -1,0 +1,1 @@
+"""Fleets that come with kafedge: C-MAPSS by name, and a simulator."""
