@@ -1,10 +1,10 @@
-"""Writes files so that a failure never leaves half of one."""
+"""Writes files so that neither a failure nor a second writer leaves half of one."""
 
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -23,7 +23,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft.touch(exist_ok=False)
         try:
             if target.exists():
-                shutil.copymode(target, draft)
+                _copy_access(target, draft)
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -34,6 +34,36 @@ def replacing(path: PathLike) -> Iterator[Path]:
         if error.errno is None or error.filename not in (None, os.fspath(draft)):
             raise
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+
+
+def _copy_access(source: Path, draft: Path) -> None:
+    """Give the draft the group, owner and mode of `source`, as far as this user may."""
+    if hasattr(os, "chown"):
+        status = source.stat()
+        for owner in (-1, status.st_uid):
+            with suppress(OSError):
+                os.chown(draft, owner, status.st_gid)
+    shutil.copymode(source, draft)
+
+
+@contextmanager
+def locked(path: PathLike) -> Iterator[None]:
+    """Wait until no other process or thread is inside such a block for `path`, and keep them out.
+
+    The file need not exist. The lock ends with its process, however that ends.
+    """
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    marker = target.with_name(f".{target.name[:50]}.lock")
+    # Any user who may replace the file must be able to wait for it.
+    with FileLock(marker, mode=0o666):
+        try:
+            yield
+        finally:
+            # Removed while held: a waiter then sees that its file is gone, and makes another.
+            with suppress(OSError):
+                marker.unlink()
 
 
 def write_atomically(path: PathLike, data: bytes) -> None:

@@ -1,13 +1,19 @@
 """The `kafedge` command. Each subcommand is a module, imported only when it runs."""
 
 import errno
+import io
+import os
 import re
+import signal
+import sys
+import threading
 import warnings
 from importlib import import_module
 from typing import Any
 
 import click
 
+from kafedge.cli.output import note, printable
 from kafedge.errors import KafedgeError
 
 COMMANDS = {
@@ -39,8 +45,23 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """Run with streams that take any text, and with SIGTERM as an exit that cleans up."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        if threading.current_thread() is not threading.main_thread():
+            return super().main(*arguments, **options)
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            return super().main(*arguments, **options)
+        finally:
+            signal.signal(signal.SIGTERM, before)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Run the command, with refusals and warnings as plain lines."""
+        if sys.stdout is None:
+            raise click.ClickException("stdout is closed, so results would be lost")
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
@@ -48,15 +69,24 @@ class _Commands(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise  # click ends quietly when a reader such as `head` has had enough
+            _drop_unwritable_output()
             named = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            raise click.ClickException(named) from None
+            raise click.ClickException(printable(named)) from None
         except KafedgeError as error:
-            raise click.ClickException(with_flags(str(error), ctx)) from None
+            raise click.ClickException(printable(with_flags(str(error), ctx))) from None
         except MemoryError:
             raise click.ClickException("out of memory") from None
         except click.UsageError as error:
             error.ctx = None  # without the usage text, a refusal stays one line
             raise
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try again at exit, and add a traceback to the refusal."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def with_flags(message: str, ctx: click.Context | None = None) -> str:
@@ -74,7 +104,7 @@ def with_flags(message: str, ctx: click.Context | None = None) -> str:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {with_flags(str(message))}", err=True)
+    note(f"Warning: {with_flags(str(message))}")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

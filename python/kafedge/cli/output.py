@@ -1,17 +1,63 @@
 """Results go to stdout, and remarks to stderr."""
 
 import json
+import re
 import shutil
-from collections.abc import Mapping
-from typing import Any
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from kafedge import files
+
+if TYPE_CHECKING:
+    import polars as pl
+
 _WIDEST = 100
+_ROWS_AT_ONCE = 200_000
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def note(text: str) -> None:
-    click.echo(text, err=True)
+    click.echo(printable(text), err=True)
+
+
+def printable(text: str) -> str:
+    """The text with each control character spelled out, so that a terminal does not obey it."""
+    return _CONTROL.sub(lambda control: f"\\x{ord(control[0]):02x}", text)
+
+
+def write_csv(table: "pl.DataFrame", path: Path | None) -> None:
+    """Write a table in UTF-8 to a file, or to stdout. Every row is written, or OSError raised."""
+    if path is None:
+        sys.stdout.flush()
+        for part in _csv_parts(table):
+            left = memoryview(part)
+            while left:
+                # An unbuffered stream may take only some of the bytes.
+                left = left[sys.stdout.buffer.write(left) or 0 :]
+        sys.stdout.buffer.flush()
+    else:
+        with files.replacing(path) as draft, draft.open("wb") as file:
+            file.writelines(_csv_parts(table))
+
+
+def _csv_parts(table: "pl.DataFrame") -> Iterator[bytes]:
+    import polars as pl
+
+    # A spreadsheet would run text such as =A1 as a formula. The apostrophe keeps it text.
+    formula = r"^([=+\-@])"
+    header = [re.sub(formula, r"'\1", name) for name in table.columns]
+    for start in range(0, max(table.height, 1), _ROWS_AT_ONCE):
+        rows = table.slice(start, _ROWS_AT_ONCE)
+        rows = rows.with_columns(pl.col(pl.String).str.replace(formula, "'$1"))
+        rows.columns = header
+        text = rows.write_csv(include_header=start == 0, datetime_format="%Y-%m-%dT%H:%M:%S%.f")
+        words = pl.any_horizontal(False, pl.col(pl.String).str.contains(_CONTROL.pattern).any())
+        is_plain = not rows.select(words).item() and "".join(header).isprintable()
+        yield (text if is_plain else printable(text)).encode()
 
 
 def show(figures: Mapping[str, Any], as_json: bool) -> None:

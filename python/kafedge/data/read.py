@@ -12,6 +12,7 @@ from kafedge.data.datasets import cmapss
 from kafedge.data.fleet import Fleet
 from kafedge.data.schema.assembly import Assembly
 from kafedge.data.schema.gathering import Rows
+from kafedge.data.tables.forking import check_not_forked
 from kafedge.data.tables.sources import file_tables, frame_table, is_frame, table_files
 from kafedge.data.tables.table import Table
 from kafedge.errors import DataError
@@ -41,6 +42,7 @@ def read_fleet(
         ValueError: The table is not a fleet. The message names the file, row and column.
         OSError: A file cannot be read or downloaded.
     """
+    check_not_forked()
     if is_frame(source):
         tables = [frame_table(source)]
     else:
