@@ -1,4 +1,7 @@
+from datetime import datetime
+
 import numpy as np
+import polars as pl
 import pytest
 
 from kafedge.data import read_fleet
@@ -13,7 +16,8 @@ def test_a_name_is_nasas_file_as_numpy_reads_it(cmapss):
 
 
 @pytest.mark.parametrize(
-    "form", ["pandas_index_rul", "physical_names", "semicolon_decimal_comma", "unit_no_s_1"]
+    "form",
+    ["gbk_header", "pandas_index_rul", "physical_names", "semicolon_decimal_comma", "unit_no_s_1"],
 )
 @pytest.mark.parametrize("truth", ["rul_header.csv", "rul_header_zero.csv"])
 def test_saved_forms(form, truth, data_folder):
@@ -25,12 +29,20 @@ def test_saved_forms(form, truth, data_folder):
     assert fleet.truth.tolist() == [112, 98, 69]
 
 
-@pytest.mark.parametrize(
-    ("form", "cause"), [("gbk_header", "UTF-8"), ("no_cycle_column", "no time")]
-)
-def test_saved_forms_that_are_refused(form, cause, data_folder):
-    with pytest.raises(ValueError, match=cause):
-        read_fleet(data_folder / "saved-forms" / f"{form}_test.csv")
+def test_a_saved_form_without_cycles_is_refused(data_folder):
+    with pytest.raises(ValueError, match="no time"):
+        read_fleet(data_folder / "saved-forms" / "no_cycle_column_test.csv")
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_the_gaps_of_real_fleets_are_no_faults(dated, data_folder):
+    for path in (data_folder / "fleets").iterdir():
+        table = (pl.read_csv if path.suffix == ".csv" else pl.read_parquet)(path)
+        if dated:
+            minutes = (pl.col("time") * 1440 / table["time"].diff().median()).cast(int)
+            table = table.with_columns(time=datetime(2015, 1, 1) + pl.duration(minutes=minutes))
+        fleet = read_fleet(table)
+        assert (fleet.n_units, fleet.n_rows) == (table["unit"].n_unique(), table.height)
 
 
 def test_batteries_are_a_file_each(data_folder):

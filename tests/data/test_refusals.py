@@ -26,19 +26,20 @@ FLAGS = "unit,cycle,temp,failed\n1,1,0.5,0\n1,2,0.5,1\n"
         ("unit cycle temp\n1 7 1 0.5\n2 7 2 0.5\n", "row 2: expected 3 columns but found 4"),
         (HEAD + '1,3,"0.5\n1,4,0.5\n', "unclosed quote"),
         (HEAD + "\n1,3,hot\n", "row 5, column 'temp': 'hot' is not a finite number"),
-        (HEAD + "1,3,inf\n", "row 4, column 'temp': 'inf'"),
+        (HEAD + "1,inf,0.5\n", "row 4, column 'cycle': 'inf'"),
+        ("unit,cycle,temp,RUL\n1,1,5,inf\n1,2,5,1\n", "row 2, column 'RUL'.*not finite"),
         (HEAD + "1,3,(0.5)\n", r"row 4, column 'temp': '\(0.5\)'"),
         (HEAD + "1,x,0.5\n", "row 4, column 'cycle': 'x'"),
         (HEAD + "1,,0.5\n", "row 4, column 'cycle' is empty"),
         (HEAD + ",3,0.5\n", "row 4, column 'unit' is empty"),
-        (HEAD + "2,1,0.5\n1,1,0.5\n", "row 5, column 'cycle': unit '1' repeats time 1 .*row 2"),
+        (HEAD + "2,1,0.5\n1,1,0.6\n", "row 5, column 'cycle': unit '1' repeats time 1 .*row 2"),
         (HEAD + "Total,3,1.25\n", "row 4, column 'unit'.*totals"),
         ("unit,cycle,a,b\n1,1,2,0.5 bar\n1,2,2,0.6 bar\n", "row 2, column 'b': '0.5 bar'"),
         ("unit;cycle;temp\n1;1;1,234\n1;2;998\n", "row 2, column 'temp': '1,234'"),
         ("unit,date,temp\n1,01/02/2024,5\n1,01/03/2024,5\n", "row 2.*day or the month"),
         ("unit,date,temp\n1,2024-02-28,5\n1,2024-02-30,5\n", "row 3, column 'date': '2024-02-30'"),
         ("unit,cycle,temp,RUL\n1,1,5,0\n1,2,5,-1\n", "row 3, column 'RUL'.*negative"),
-        (FLAGS + "1,3,0.5,0\n", "row 4, column 'failed'.*runs again"),
+        (FLAGS + "2,1,0.5,2\n", "row 4, column 'failed'.*`Columns.failure_events`"),
         (FLAGS + "2,1,0.5,\n", "row 4, column 'failed'.*neither"),
         ("unit,cycle,temp\n1,1e9,5\n1,1000000001,5\n", "row 3.*`Columns.origin`"),
         pytest.param("1," * 3000 + "1\n", "limit is 2,000", id="wide"),
@@ -52,10 +53,9 @@ def test_bad_text(content, message, tmp_path):
         read_fleet(path)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
-def test_other_encodings(encoding, tmp_path):
+def test_utf_16_without_its_mark(tmp_path):
     path = tmp_path / "fleet.csv"
-    path.write_text(HEAD.replace("temp", "°C"), encoding)
+    path.write_text(HEAD.replace("temp", "°C"), "utf-16-le")
     with pytest.raises(ValueError, match=r"fleet\.csv.*UTF-8"):
         read_fleet(path)
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from kafedge import _native
-from kafedge.data.columns import ORIGINS, SECONDS, Columns
+from kafedge.data.columns import CHOICES, Columns
 
 _Command = Callable[..., Any]
 _FILE = click.Path(path_type=Path, readable=False)
@@ -58,6 +58,10 @@ def names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list
     return list(dict.fromkeys(filter(None, found))) if lists else None
 
 
+def _choice(field: str) -> dict[str, Any]:
+    return {"type": click.Choice(CHOICES[field])}
+
+
 _NAME: dict[str, Any] = {"metavar": "NAME"}
 _NAMES: dict[str, Any] = {"metavar": "A,B", "multiple": True, "callback": names}
 _COLUMN_OPTIONS = {
@@ -69,8 +73,20 @@ _COLUMN_OPTIONS = {
     "conditions": ("--condition-columns", _NAMES, "Operating conditions, such as load."),
     "ignore": ("--ignore-columns", _NAMES, "Columns to leave out."),
     "text": ("--text-columns", _NAMES, "Columns of levels that look like numbers."),
-    "origin": ("--age-from", {"type": click.Choice(ORIGINS)}, "Where age counts from."),
-    "time_unit": ("--time-unit", {"type": click.Choice(list(SECONDS))}, "For timestamps."),
+    "site": ("--site-column", _NAME, "Tells apart units that share an id."),
+    "unit_from": ("--unit-from", _choice("unit_from"), "What a unit is, without a unit column."),
+    "origin": ("--age-from", _choice("origin"), "Where age counts from."),
+    "time_unit": ("--time-unit", _choice("time_unit"), "For timestamps."),
+    "date_order": ("--date-order", _choice("date_order"), "For dates such as 01/02/24."),
+    "events": ("--events", {"metavar": "FILE"}, "A maintenance log: unit, time and event."),
+    "failure_events": ("--failure-events", _NAMES, "The log's words for a failure."),
+    "replacement_events": ("--replacement-events", _NAMES, "Its words for a replacement."),
+    "ignore_events": ("--ignore-events", _NAMES, "Its words for events that end no life."),
+    "fail_at": ("--fail-at", {"metavar": "LIMIT"}, 'What failure is: "capacity<=0.88".'),
+    "tag": ("--tag-column", _NAME, "The sensor's name, if each row holds one tag."),
+    "value": ("--value-column", _NAME, "The tag's value."),
+    "summarise": ("--summarise", {"is_flag": True}, "Make one reading of the rows of one time."),
+    "sheet": ("--sheet", _NAME, "The sheet to read from each workbook."),
 }
 
 
@@ -81,6 +97,10 @@ def column_options(command: _Command) -> _Command:
     def with_columns(**options: Any) -> Any:
         given = {field: options.pop(f"column_{field}") for field in _COLUMN_OPTIONS}
         columns = Columns(**{field: value for field, value in given.items() if value is not None})
+        if columns.events:
+            from kafedge.cli.inputs import protect_inputs  # slow to import
+
+            protect_inputs(options.get("output"), columns.events)
         return command(columns=columns, **options)
 
     decorated: _Command = with_columns

@@ -4,17 +4,48 @@ import numpy as np
 import polars as pl
 
 from kafedge.arrays import Doubles, Indexes
-from kafedge.data.columns import SECONDS, Columns
+from kafedge.data.columns import EPOCHS, SECONDS, Columns
+
+_UNIX_SECONDS = (6.3e8, 4.1e9)
+"""From 1990 to 2100."""
 
 
-def ages(time: pl.Series, starts: Indexes, new_at: pl.Series | None, columns: Columns) -> Doubles:
-    """Each reading's age, by the `origin` and `time_unit` of `columns`."""
-    since = time_values(time)
-    if new_at is not None:
-        since = since - np.repeat(time_values(new_at), np.diff(starts))
-    elif columns.origin == "first-reading":
-        since = since - np.repeat(since[starts[:-1]], np.diff(starts))
-    return since / (1e6 * SECONDS[columns.time_unit] if columns.time_unit else 1.0)
+def ages(
+    time: pl.Series,
+    starts: Indexes,
+    new_at: pl.Series | None,
+    renewed_at: Doubles | None,
+    columns: Columns,
+) -> Doubles:
+    """Each reading's age, counted from where `columns` says and in its unit."""
+    values = time_values(time)
+    if new_at is None and columns.origin == "first-reading":
+        zero = values[starts[:-1]]
+    else:
+        zero = np.zeros(len(starts) - 1) if new_at is None else time_values(new_at)
+        zero = zero if renewed_at is None else np.fmax(zero, renewed_at)
+    age = np.repeat(zero, np.diff(starts))
+    np.subtract(values, age, out=age)
+    age /= time_per_age(time, columns)
+    return age
+
+
+def time_per_age(time: pl.Series, columns: Columns) -> float:
+    """How far `time_values` advances in one unit of age."""
+    if columns.time_unit:
+        return 1e6 * SECONDS[columns.time_unit]
+    if columns.epoch and (epoch := epoch_of(time)):
+        return EPOCHS[epoch] / EPOCHS[columns.epoch]
+    return 1.0
+
+
+def epoch_of(time: pl.Series) -> str | None:
+    """What the numbers count since 1970, if they are Unix time. No two scales overlap."""
+    if time.dtype.is_temporal() or time.is_empty():
+        return None
+    middle = np.median(time_values(time.gather_every(1 + len(time) // 1000)))
+    low, high = _UNIX_SECONDS
+    return next((name for name, scale in EPOCHS.items() if low < middle / scale < high), None)
 
 
 def time_values(time: pl.Series) -> Doubles:

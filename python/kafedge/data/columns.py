@@ -1,13 +1,27 @@
-"""The role of each column of a table."""
+"""The role of each column of a table, the table's shape, and where lives end."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from kafedge.errors import SettingError
 
 ORIGINS = ("zero", "first-reading")
 SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+EPOCHS = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+CHOICES = {
+    "origin": ORIGINS,
+    "time_unit": tuple(SECONDS),
+    "epoch": tuple(EPOCHS),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "unit_from": ("file", "folder"),
+}
+IN_A_FRAME = "<a data frame>"
+"""What a model remembers of a maintenance log that was not a file."""
+
+_EVENT_WORDS = ("failure_events", "replacement_events", "ignore_events")
+_INHERITED = ("events", *_EVENT_WORDS, "fail_at", "summarise", "sheet", "unit_from", "date_order")
 
 
 @dataclass(frozen=True)
@@ -18,13 +32,27 @@ class Columns:
         unit: The id of the machine or part that a row describes.
         time: A cycle count, an hour meter or a timestamp.
         target: The remaining life at each reading.
-        failed: 1 if the unit has failed, 0 if it is still running.
+        failed: 1 if the unit has failed, 0 if it is still running. A 0 after a 1 is a new life.
         start: The time at which the unit was new.
         conditions: Operating conditions, such as load: they move the sensors but are not wear.
         ignore: Columns to leave out.
         origin: Where age counts from without `start`: "zero" or "first-reading".
         time_unit: The unit of age and life if time is a timestamp, such as "hours".
-        text: Columns of levels, such as a site. Name one if its levels look like numbers.
+        text: Columns of levels, such as a model. Name one if its levels look like numbers.
+        site: The column that tells apart units with one id. An id is then "site/unit".
+        unit_from: Without a unit column, whether each "file" or each "folder" is a unit.
+        date_order: "dmy", "mdy" or "ymd", for dates that can be read in several ways.
+        epoch: The unit of age and life if time is Unix time, such as "seconds".
+        events: A maintenance log of unit, time and event, as a file or a frame. "" is no log.
+        failure_events: The words for a failure in the log or, without one, in `failed`.
+        replacement_events: The words for a replacement before failure.
+        ignore_events: The log's words for events that end no life.
+        fail_at: A limit that defines failure, such as "capacity<=0.88".
+        tag: In a table with a row for each tag, the column that names the sensor.
+        value: In such a table, the column of values.
+        summarise: Take the rows of one time as one reading, of each sensor's mean, standard
+            deviation, least and greatest.
+        sheet: The sheet to read from each workbook.
     """
 
     unit: str | None = None
@@ -37,21 +65,56 @@ class Columns:
     origin: str | None = None
     time_unit: str | None = None
     text: tuple[str, ...] = ()
+    site: str | None = None
+    unit_from: str | None = None
+    date_order: str | None = None
+    epoch: str | None = None
+    events: Any = None
+    failure_events: tuple[str, ...] = ()
+    replacement_events: tuple[str, ...] = ()
+    ignore_events: tuple[str, ...] = ()
+    fail_at: str | None = None
+    tag: str | None = None
+    value: str | None = None
+    summarise: bool = False
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
-        for field, allowed in (("origin", ORIGINS), ("time_unit", tuple(SECONDS))):
+        for field, allowed in CHOICES.items():
             if (value := getattr(self, field)) not in (None, *allowed):
-                raise SettingError(f"{field} must be one of {', '.join(allowed)}, not {value!r}")
-        for field in ("conditions", "ignore", "text"):
+                raise SettingError(
+                    f"`Columns.{field}` must be one of {', '.join(allowed)}, not {value!r}"
+                )
+        for field in ("conditions", "ignore", "text", *_EVENT_WORDS):
             if (value := getattr(self, field)) is not None:
-                object.__setattr__(self, field, (value,) if isinstance(value, str) else (*value,))
+                several = (value,) if isinstance(value, str | int) else value
+                object.__setattr__(self, field, (*map(str, several),))
+        if isinstance(self.events, os.PathLike):
+            object.__setattr__(self, "events", os.fspath(self.events))
+
+    @property
+    def has_log(self) -> bool:
+        return bool(self.events) if isinstance(self.events, str) else self.events is not None
+
+    @property
+    def maps_failed(self) -> bool:
+        """Whether the words for events are those of the failed column."""
+        return bool(self.failure_events) and self.events is None
+
+    def inheriting(self, like: "Columns") -> Self:
+        """With the settings of `like` that name no column, wherever these have none."""
+        unset = (name for name in _INHERITED if self._is_default(name))
+        return replace(self, **{name: getattr(like, name) for name in unset})
 
     def to_json(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
-        defaults = asdict(Columns())
-        return {field: value for field, value in asdict(self).items() if value != defaults[field]}
+        return {f.name: getattr(self, f.name) for f in fields(self) if not self._is_default(f.name)}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         """The inverse of `to_json`. Fields from a later release are skipped."""
         return cls(**{f.name: saved[f.name] for f in fields(cls) if f.name in saved})
+
+    def _is_default(self, name: str) -> bool:
+        value, default = getattr(self, name), getattr(Columns, name)
+        return value is None if default is None else bool(value == default)

@@ -1,6 +1,6 @@
 """A validated fleet: each unit's readings in the order of time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from kafedge.data.age import ages
+from kafedge.data.age import ages, time_per_age, time_values
 from kafedge.data.columns import Columns
 from kafedge.data.levels import decode, recode
 from kafedge.data.names import match
@@ -42,9 +42,14 @@ class Fleet:
         dropped: The columns left out, each with its reason.
         target: Each row's remaining life from the target column.
         truth: Each unit's remaining life at its last reading, from a truth file.
-        failed: Whether each unit has failed, from the failed column.
+        failed: Whether each unit has failed, by the failed column, the log or the limit.
         new_at: The time at which each unit was new, from the start column.
         levels: The sorted levels of each text column. Its `values` are places among them.
+        machines: Where a machine has several lives, each is a unit, and this is its machine's id.
+        ended_at: The time of each unit's failure or replacement, or NaN. It may lie between or
+            after its readings. Timestamps are in microseconds.
+        renewed_at: The time at which each unit took the place of an earlier life, or NaN.
+        remarks: What reading dropped, skipped or reshaped, a sentence each.
     """
 
     source: str
@@ -60,6 +65,10 @@ class Fleet:
     failed: NDArray[np.bool_] | None = None
     new_at: pl.Series | None = None
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    machines: pl.Series | None = None
+    ended_at: NDArray[np.float64] | None = None
+    renewed_at: NDArray[np.float64] | None = None
+    remarks: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         size = f"{self.n_units} units, {self.n_rows} readings, {len(self.names)} columns"
@@ -102,6 +111,33 @@ class Fleet:
         return np.repeat(self.age[self.last], np.diff(self.starts)) - self.age
 
     @property
+    def machine_ids(self) -> pl.Series:
+        """The id that the table gave each unit, which the lives of one machine share."""
+        return self.units if self.machines is None else self.machines
+
+    @property
+    def time_to_end(self) -> NDArray[np.float64]:
+        """Each row's time until its unit's failure, replacement or last reading; 0 after that."""
+        end = self.age[self.last] + self._end_after(self.last)
+        left = np.repeat(end, np.diff(self.starts))
+        left -= self.age
+        return left.clip(0, out=left)
+
+    def _end_after(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The time from one row of each unit to its end, and 0 if it has not ended."""
+        if self.ended_at is None:
+            return np.zeros(self.n_units)
+        ahead = self.ended_at - time_values(self.time.gather(rows))
+        return np.nan_to_num(ahead / time_per_age(self.time, self.columns))
+
+    @property
+    def _before_end(self) -> NDArray[np.bool_]:
+        """The rows that were not logged after their unit's end."""
+        if self.ended_at is None or (self._end_after(self.last) >= 0).all():
+            return np.ones(self.n_rows, bool)
+        return ~(time_values(self.time) > np.repeat(self.ended_at, np.diff(self.starts)))
+
+    @property
     def life(self) -> NDArray[np.float64] | None:
         """Each row's remaining life, if a truth file or a target column gives it."""
         if self.truth is None:
@@ -116,19 +152,24 @@ class Fleet:
     @property
     def outcomes(self) -> Outcomes:
         """The remaining life that training and scoring go by. It is NaN where a target is empty."""
-        says_which = self.failed is not None and self.truth is None
-        observed = np.asarray(self.failed) if says_which else np.ones(self.n_units, bool)
+        failed = np.ones(self.n_units, bool) if self.failed is None else self.failed
         if (life := self.life) is None:
-            return Outcomes(self.time_to_last, observed)
+            return Outcomes(self.time_to_end, failed)
         labelled = np.logical_or.reduceat(np.isfinite(life), self.starts[:-1])
-        life = np.where(labelled[self.unit_index], life, self.time_to_last)
-        return Outcomes(life, observed & labelled)
+        life = np.where(np.repeat(labelled, np.diff(self.starts)), life, self.time_to_end)
+        if self.truth is None:
+            return Outcomes(life, failed & labelled)
+        return Outcomes(life, labelled if self.failed is None else labelled | failed)
 
     @property
     def notes(self) -> list[str]:
         """How the table was understood, a sentence each."""
         columns = self.columns
-        unit = f"column {quoted(columns.unit)}" if columns.unit else "the file names"
+        unit = (
+            f"column {quoted(columns.unit)}"
+            if columns.unit
+            else f"the {columns.unit_from or 'file'} names"
+        )
         if columns.start:
             origin = f"column {quoted(columns.start)}"
         elif columns.origin == "zero":
@@ -144,7 +185,22 @@ class Fleet:
         return [
             f"Units come from {unit}, and time from column {quoted(columns.time)}.",
             f"{counted} from {origin}.",
+            *self.remarks,
+            *self._notes_on_lives(),
         ]
+
+    def _notes_on_lives(self) -> Iterator[str]:
+        columns = self.columns
+        if self.failed is not None and (
+            self.machines is not None or columns.has_log or columns.fail_at
+        ):
+            failed = int(self.failed.sum())
+            yield (
+                f"{self.machine_ids.n_unique()} units have {self.n_units} lives: {failed} ended in "
+                f"failure, and {self.n_units - failed} are right-censored."
+            )
+        if later := self.n_rows - int(self._before_end.sum()):
+            yield f"{later:,} readings come after the end of a life, and are not learned from."
 
     def matrix(
         self,
@@ -161,9 +217,13 @@ class Fleet:
                 those, and -1 for any other level; every other column must hold numbers.
                 By default, text has the fleet's own codes.
         """
-        found = self.find(names)
+        # A tag that is seldom logged may have no value among a day's rows.
+        logged = match(names, [*self.values, *self.dropped]) if self.columns.tag else {}
+        found = self.find([*logged] or names)
         columns = [
-            self.values[found[name]]
+            np.broadcast_to(np.nan, self.n_rows)
+            if name not in found
+            else self.values[found[name]]
             if levels is None
             else self._as_learned(found[name], levels.get(name))
             for name in names
@@ -209,8 +269,13 @@ class Fleet:
                 f"the model counts age from column {quoted(columns.start)}: "
                 f"read {self.source} with like=model.columns"
             )
-        alike = (columns.origin, columns.time_unit) == (ours.origin, ours.time_unit)
-        if alike or not columns.origin:
+        timed = replace(
+            ours,
+            origin=columns.origin,
+            time_unit=columns.time_unit,
+            epoch=columns.epoch or ours.epoch,
+        )
+        if timed == ours or not columns.origin:
             return self
         if (columns.time_unit is None) != (ours.time_unit is None):
             held, learned = ("timestamps", "numbers")[:: 1 if ours.time_unit else -1]
@@ -218,8 +283,20 @@ class Fleet:
                 f"{self.source}: column {quoted(ours.time)} holds {held}, "
                 f"but the model learned time as {learned}"
             )
-        timed = replace(ours, origin=columns.origin, time_unit=columns.time_unit)
-        return replace(self, columns=timed, age=ages(self.time, self.starts, self.new_at, timed))
+        age = ages(self.time, self.starts, self.new_at, self.renewed_at, timed)
+        return replace(self, columns=timed, age=age)
+
+    def current(self) -> Self:
+        """Each machine's latest life, under the machine's own id."""
+        if self.machines is None:
+            return self
+        latest = self.take_units(self.machines.is_last_distinct().to_numpy())
+        return replace(latest, units=latest.machine_ids, machines=None)
+
+    def until_failure(self) -> Self:
+        """Without the readings that were logged after a failure or a replacement."""
+        alive = self._before_end
+        return self if alive.all() else self.take_rows(alive)
 
     def take_units(self, which: ArrayLike) -> Self:
         """Some units, by their places in `units` or by a mask. They keep their order."""
@@ -233,7 +310,10 @@ class Fleet:
         units, firsts = np.unique(self.unit_index[rows], return_index=True)
         starts = np.append(firsts, len(rows))
         last = rows[starts[1:] - 1]
-        cut_short = self.time_to_last[last]
+        cut_short = self.age[self.last[units]] - self.age[last]
+        # A unit that loses the last reading of its life is right-censored at the last one kept.
+        lived = np.add.reduceat(self._before_end, self.starts[:-1], dtype=np.int64)[units]
+        whole = last + 1 >= self.starts[units] + lived
         return replace(
             self,
             units=self.units.gather(units),
@@ -243,22 +323,35 @@ class Fleet:
             values={name: column[rows] for name, column in self.values.items()},
             target=None if self.target is None else self.target[rows],
             truth=None if self.truth is None else self.truth[units] + cut_short,
-            failed=None if self.failed is None else self.failed[units] & (cut_short == 0),
+            failed=None if self.failed is None else self.failed[units] & whole,
             new_at=None if self.new_at is None else self.new_at.gather(units),
+            machines=None if self.machines is None else self.machines.gather(units),
+            ended_at=None
+            if self.ended_at is None
+            else np.where(whole, self.ended_at[units], np.nan),
+            renewed_at=None if self.renewed_at is None else self.renewed_at[units],
         )
 
     def to_frame(self) -> pl.DataFrame:
-        """The fleet as one table, which `read_fleet` reads back. Truth is not part of it."""
-        columns, unit = self.columns, self.unit_index
+        """The fleet as one table, which `read_fleet` reads back, with each life as a unit.
+
+        Truth is not part of it, and a life ends at its last reading before the failure.
+        """
+        if (alive := self.until_failure()) is not self:
+            return alive.to_frame()
+        columns, unit, time = self.columns, self.unit_index, self.time
+        if self.renewed_at is not None and columns.origin == "zero" and not columns.start:
+            time = pl.Series(self.age)
+        failed = columns.failed or ("failed" if columns.has_log or columns.fail_at else None)
         table = [
             (columns.unit or "unit", self.units.gather(unit)),
-            (columns.time, self.time),
+            (columns.time, time),
             *(
                 (name, decode(cells, self.levels[name]) if name in self.levels else cells)
                 for name, cells in self.values.items()
             ),
             (columns.target, self.target),
-            (columns.failed, None if self.failed is None else self.failed[unit].astype(np.int8)),
+            (failed, None if self.failed is None else self.failed[unit].astype(np.int8)),
             (columns.start, None if self.new_at is None else self.new_at.gather(unit)),
         ]
         return pl.DataFrame({name: cells for name, cells in table if name}, nan_to_null=True)

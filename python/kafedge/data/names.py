@@ -19,7 +19,7 @@ _SETTING = re.compile(
     r"|os|op|param|parameter)(\d+)"
 )
 _SENSOR = re.compile(
-    r"(?:s|sm|sn|sr|sen|sens|sensors?(?:measurements?|measure|meas|reading|value)?)(\d+)"
+    r"(?:s|sm|sn|sr|(?:sen|sens|sensors?)(?:measurements?|measure|meas|reading|value)?)(\d+)"
 )
 # Settings and sensors by the symbols of Saxena et al. (2008), in the order of NASA's files.
 _SYMBOLS = (
@@ -43,16 +43,23 @@ _USUAL = {
         "(operating|op|run|running|engine|flight)(hours|time)|hourmeter|odometer|mileage",
         "timestamp|datetime",
         "date",
-        "(elapsed)?time(in)?(s|sec|seconds|min|minutes|h|hours|d|days)?",
+        "(elapsed|test|total)?time(in)?(s|sec|seconds|min|minutes|h|hours|d|days)?",
         "hours?|days?|weeks?|minutes|seconds|(time)?step|cycletime|t|ts",
     ),
     "target": (
         "(true|actual)?(rul|remaining(useful)?life|ttf|timetofailure)(true|h|hours|days|cycles)?",
     ),
     "failed": ("(has|is)?failed|failure|event",),
+    "site": (f"(site|plant|factory|facility|farm|fleet|location){_ID}",),
+    "event": ("event(type|name|kind)?", "type|kind|action|activity|status"),
+    "tag": ("(tag|sensor|signal|variable|parameter|metric|channel|measurement|point)(name|id)?",),
+    "value": ("(tag|sensor|measured)?(values?|val|reading)",),
+    "quality": ("quality(code|flag)?|uom|(eng|engineering)?units|questionable|substituted",),
 }
 _CONDITION = re.compile(r"(op|operating)?(setting|condition|regime|load)(pct)?\d*|ambient\w*")
-_ROW_COUNTER = re.compile(r"unnamed\d+|index|level0|indexlevel0|row(id|nr|no|number|index)?")
+_ROW_COUNTER = re.compile(
+    r"unnamed\d+|index|level0|indexlevel0|row(id|nr|no|number|index)?|rec(ord)?(no)?"
+)
 _PLACEHOLDER = re.compile(r"(?:v|x|c|col|column|var|field|)(\d+)")
 
 
@@ -91,7 +98,7 @@ def usual(role: str, names: Iterable[str]) -> list[str]:
 
 
 def count_roles(names: Sequence[str]) -> int:
-    return sum(bool(usual(role, names)) for role in _USUAL)
+    return sum(bool(usual(role, names)) for role in ("unit", "time", "target", "failed"))
 
 
 def usual_conditions(names: Sequence[str]) -> list[str]:

@@ -1,189 +1,259 @@
-"""Sort gathered rows into a fleet, and refuse what cannot be one."""
+"""The steps from tables to a fleet, in order."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from kafedge.data.age import ages
+from kafedge.arrays import Doubles
+from kafedge.data import names
+from kafedge.data.age import ages, epoch_of
 from kafedge.data.columns import Columns
 from kafedge.data.fleet import Fleet
-from kafedge.data.names import counted_from_one
+from kafedge.data.schema import clock_faults, flags, repeats, tags
 from kafedge.data.schema.clock import choose_origin, choose_time_unit
+from kafedge.data.schema.events import lives_by_log
 from kafedge.data.schema.gathering import Rows
+from kafedge.data.schema.lives import Limit, Lives
+from kafedge.data.schema.readings import Readings, simplest
+from kafedge.data.schema.roles import find_roles, for_long_table
 from kafedge.data.schema.target import completed, is_near_one, pace
 from kafedge.data.schema.truth import read_truth
-from kafedge.data.schema.units import rank_units
-from kafedge.data.tables.table import Table, quoted
+from kafedge.data.schema.units import life_ids, rank_units, refuse_guessed_unit
+from kafedge.data.schema.values import blank_placeholders, take_values
+from kafedge.data.tables.table import Table, listed, quoted
 from kafedge.errors import DataError
 
 _SUMMARY_IDS = r"(?i)^((grand |sub)?totals?|sum|average|mean):?$"
 
 
-class Assembly:
-    """Rows in the order of unit and time, each of which can still be traced to its file."""
+def assemble(
+    tables: Sequence[Table],
+    log: Sequence[Table],
+    truth: Table | None,
+    given: Columns,
+    like: Columns | None,
+) -> Fleet:
+    """The fleet in these tables, with its lives cut by the maintenance `log`."""
+    source = tables[0].name + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
+    if long := for_long_table(tables, given, like):
+        readings = _long_readings(Rows(tables, long), given, like)
+    else:
+        readings = _readings(tables, given, like)
+    columns, values = readings.rows.columns, readings.values
 
-    def __init__(self, rows: Rows) -> None:
-        assert rows.columns.time
-        self.rows, self.time_column = rows, rows.columns.time
-        if not rows.count:
-            raise DataError(f"{rows.tables[0].name} has no rows")
-        self.units, rank = rank_units(rows.take_ids())
-        self.values, self.levels = rows.take_values(rank)
-        self.time = rows.take_times(self.time_column)
-        self.starts = np.append(0, np.cumsum(np.bincount(rank)))
-
-        steps = np.diff(rank.astype(np.int32))
-        in_blocks = np.count_nonzero(steps) == len(self.units) - 1
-        self.listed_in_another_order = bool(in_blocks and (steps < 0).any())
-        self.order: NDArray[np.uint32] | None = None
-        earlier = np.diff(self.time.to_physical().to_numpy()) < 0
-        if ((steps < 0) | ((steps == 0) & earlier)).any():
-            keys = pl.DataFrame({"rank": rank, "time": self.time})
-            order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))
-            self.order = order.to_series().to_numpy()
-            self.time = self.time.gather(self.order)
-            for column in self.values.values():
-                column[:] = column[self.order]
-
-    def fleet(self, source: str, like: Columns | None, truth: Table | None) -> Fleet:
-        columns, known = self.rows.columns, like or Columns()
-        self._check_no_summary_row()
-        self._check_no_repeats()
-        target = self._target(columns.target) if columns.target else None
-        failed = self._failed(columns.failed) if columns.failed else None
-        new_at = self._new_at(columns.start) if columns.start else None
-        if not self.values.keys() - self.levels:
-            raise DataError(f"{source} has no column of numbers besides unit and time")
-
-        dated = self.time.dtype.is_temporal()
-        if dated and columns.origin == "zero":
-            raise DataError(f"{source}: timestamps have no zero; use `Columns.start` instead")
-        for given, learned in (columns.origin, known.origin), (columns.time_unit, known.time_unit):
-            if given and learned and given != learned:
-                raise DataError(f"the model counts age by {learned!r}, so it cannot use {given!r}")
-        if columns.time_unit and not dated:
-            raise DataError(f"{source}: a time unit is for timestamps, but time holds numbers")
-        nasa = counted_from_one(self.rows.tables[0].header)
-        columns = replace(
-            columns,
-            conditions=tuple(nasa.get(n, n) for n in columns.conditions or () if n in self.values),
-            text=tuple(nasa.get(name, name) for name in self.levels),
-            origin=columns.origin or choose_origin(self.time, self.starts, self.time_column),
-            time_unit=columns.time_unit
-            or (choose_time_unit(self.time, self.starts, target) if dated else None),
+    lives = _lives(readings, log, given, is_new=like is None)
+    target = _target(readings, columns.target) if columns.target else None
+    new_at = _new_at(readings, lives)
+    if not values.keys() - readings.levels:
+        left_out = "".join(
+            f"; {quoted(n)} is {why}" for n, why in [*readings.rows.dropped.items()][-2:]
         )
-        fleet = Fleet(
-            source=source,
-            units=self.units,
-            starts=self.starts,
-            time=_simplest(self.time),
-            age=ages(self.time, self.starts, new_at, columns),
-            values={nasa.get(name, name): column for name, column in self.values.items()},
-            columns=columns,
-            dropped=self.rows.dropped,
-            target=target,
-            truth=None if truth is None else self._truth(truth),
-            failed=failed,
-            new_at=new_at,
-            levels={nasa.get(name, name): levels for name, levels in self.levels.items()},
-        ).timed_like(known)
-        self._check_ages(fleet.age)
-        if target is None:
-            return fleet
-        _check_pace(fleet, target)
-        return replace(fleet, target=completed(target, fleet.age, self.starts))
+        raise DataError(f"{source} has no column of numbers besides unit and time{left_out}")
 
-    def _truth(self, table: Table) -> NDArray[np.float64]:
-        # Numbered units follow NASA's rule, that truth is in the order of their numbers.
-        unclear = self.listed_in_another_order and self.units.dtype == pl.String
-        return read_truth(table, self.units, self.rows.columns.unit, order_is_clear=not unclear)
+    nasa = names.counted_from_one([*readings.rows.tables[0].header])
+    columns = replace(
+        _with_clock(source, readings, target, like or Columns()),
+        conditions=tuple(
+            nasa.get(name, name) for name in columns.conditions or () if name in values
+        ),
+        text=tuple(nasa.get(name, name) for name in readings.levels),
+    )
+    machines = readings.units.gather(
+        np.searchsorted(readings.starts, lives.starts[:-1], "right") - 1
+    )
+    has_ends = columns.failed or columns.fail_at or columns.has_log
+    renewed_at = None if np.isnan(lives.renewed_at).all() else lives.renewed_at
+    fleet = Fleet(
+        source=source,
+        units=life_ids(machines),
+        starts=lives.starts,
+        time=simplest(readings.time),
+        age=ages(readings.time, lives.starts, new_at, renewed_at, columns),
+        values={nasa.get(name, name): column for name, column in values.items()},
+        columns=columns,
+        dropped=readings.rows.dropped,
+        target=target,
+        truth=None if truth is None else _truth(truth, machines, readings),
+        failed=lives.failed if has_ends else None,
+        new_at=new_at,
+        levels={nasa.get(name, name): levels for name, levels in readings.levels.items()},
+        machines=machines if machines.is_duplicated().any() else None,
+        ended_at=lives.ended_at if has_ends else None,
+        renewed_at=renewed_at,
+        remarks=tuple(readings.remarks),
+    ).timed_like(like or Columns())
+    _check_ages(readings, fleet)
+    if target is None:
+        return fleet
+    _check_pace(fleet, target)
+    return replace(fleet, target=completed(target, fleet.age, fleet.starts))
 
-    def _target(self, column: str) -> NDArray[np.float64]:
-        target = self.values.pop(column)
-        self._refuse(target < 0, column, "has a negative remaining life")
-        return target
 
-    def _failed(self, column: str) -> NDArray[np.bool_]:
-        flags = self.values.pop(column)
-        known = ~np.isnan(flags)
-        self._refuse(
-            known & (flags != 0) & (flags != 1), column, "must have 1 (failed) or 0 (running)"
+def _readings(tables: Sequence[Table], given: Columns, like: Columns | None) -> Readings:
+    """One sound row for each unit and time."""
+    columns = find_roles(tables[0], given, like, alone=len(tables) == 1)
+    if like is None and not tables[0].origin:
+        tags.refuse_row_for_each_tag(tables[0], columns, given)
+    stated = [*((given.conditions and columns.conditions) or ())]
+    limited = names.match(
+        [Limit.parse(given.fail_at).sensor] if given.fail_at else [], tables[0].header
+    )
+    rows = Rows(tables, columns, [*stated, *limited.values()])
+    units, rank = rank_units(rows.ids())
+    if like is None and not given.unit:
+        refuse_guessed_unit(tables[0], columns.unit, units, rows.time)
+    values, levels = take_values(rows, rank, stated)
+    if like is None:
+        flags.refuse_censoring_flag(tables[0].name, values, columns)
+    if failed := columns.failed:
+        values[failed] = flags.states(values[failed], levels.pop(failed, None), columns)
+        if not given.failed and np.isnan(values[failed]).all():
+            # A table of today's readings may keep the column, with nothing to say in it yet.
+            del values[failed]
+            rows.dropped[failed], rows.columns = "empty", replace(rows.columns, failed=None)
+        elif not columns.has_log:
+            units, rank = flags.split_at_restarts(units, rank, rows.time, values[failed])
+
+    readings = Readings.sorted(rows, units, rank, values, levels)
+    sensors = {n: cells for n, cells in values.items() if n not in (columns.target, columns.failed)}
+    readings.remarks += blank_placeholders(sensors)
+    del sensors
+    _refuse_totals(readings)
+    if not columns.summarise:
+        repeats.drop_copies(readings)
+    clock_faults.refuse_shared_ids(readings)
+    clock_faults.refuse_stray_dates(readings)
+    clock_faults.refuse_resets(readings)
+    (repeats.summarise if columns.summarise else repeats.refuse_repeats)(readings)
+    return readings
+
+
+def _long_readings(rows: Rows, given: Columns, like: Columns | None) -> Readings:
+    """The readings of a table with a row for each tag. Any tag may have a role."""
+    table, remarks = tags.pivoted(rows)
+    long, (unit, time) = rows.columns, table.header[:2]
+    ignore = tuple(name for name in given.ignore if not names.match([name], long.ignore))
+    wide = replace(given, unit=unit, time=time, start=long.start, ignore=ignore)
+    wide = replace(wide, site=None, tag=None, value=None, unit_from=None)
+    readings = _readings([table], wide, like and replace(like, site=None))
+    readings.remarks[:0] = remarks
+    readings.rows.dropped |= rows.dropped
+    kept = ("unit", "site", "tag", "value", "unit_from", "date_order")
+    readings.rows.columns = replace(
+        readings.rows.columns,
+        **{role: getattr(long, role) for role in kept},
+        ignore=(*long.ignore, *readings.rows.columns.ignore),
+    )
+    return readings
+
+
+def _lives(readings: Readings, log: Sequence[Table], given: Columns, is_new: bool) -> Lives:
+    columns = readings.rows.columns
+    lives = logged = lives_by_log(log, readings, given, is_new)
+    if columns.failed:
+        flags.check_states(readings, columns.failed)
+        lives = lives.by_flags(readings.values.pop(columns.failed), readings.time_values)
+    if not columns.fail_at:
+        return lives
+
+    limit, source = Limit.parse(columns.fail_at), readings.rows.tables[0].name
+    numbers = [name for name in readings.values if name not in readings.levels]
+    if not (name := names.match([limit.sensor], numbers).get(limit.sensor)):
+        if not is_new and columns.tag:
+            return lives  # A slow tag may have no value among a day's rows.
+        raise DataError(
+            f"{source} has no column of numbers {quoted(limit.sensor)} for `Columns.fail_at`; "
+            f"it has {listed(numbers)}"
         )
-        self._refuse(
-            self._after(flags[:-1] > flags[1:]),
-            column,
-            "runs again after failing. Give each life its own unit id.",
+    column = readings.values[name]
+    if name in columns.ignore:
+        del readings.values[name]
+        readings.rows.dropped[name] = "ignored"
+    passed = limit.is_passed(column)
+    if is_new and 2 * passed[lives.starts[:-1]].sum() > len(lives.failed):
+        raise DataError(
+            f"{source}: most units start with {columns.fail_at}, so `Columns.fail_at` would have "
+            "them fail when new. Is the comparison the wrong way round?"
         )
-        highest = np.fmax.reduceat(flags, self.starts[:-1])
-        unknown = np.repeat(np.isnan(highest), np.diff(self.starts))
-        self._refuse(unknown, column, "has neither 1 (failed) nor 0 (running)")
-        return np.asarray(highest == 1)
-
-    def _new_at(self, column: str) -> pl.Series:
-        times = self.rows.take_times(column)
-        if times.dtype != self.time.dtype:
-            raise DataError(
-                f"{self._place(0, column)}: start and time must both be numbers or both be dates"
-            )
-        times = times if self.order is None else times.gather(self.order)
-        changes = (times[1:] != times[:-1]).to_numpy()
-        self._refuse(self._after(changes), column, "has more than one start")
-        return times.gather(self.starts[:-1])
-
-    def _check_no_summary_row(self) -> None:
-        if self.units.dtype == pl.String and (column := self.rows.columns.unit):
-            lengths = np.diff(self.starts)
-            is_summary = self.units.str.contains(_SUMMARY_IDS).to_numpy() & (lengths == 1)
-            self._refuse(np.repeat(is_summary, lengths), column, "is a row of totals. Remove it.")
-
-    def _check_no_repeats(self) -> None:
-        repeats = self._after((self.time[1:] == self.time[:-1]).to_numpy())
-        if repeats.any():
-            index = int(repeats.argmax())
-            table, row = self.rows.origin(self._as_read(index - 1))
-            problem = (
-                f"repeats time {_simplest(self.time[index : index + 1])[0]} of {table}, row {row}."
-            )
-            if not self.rows.columns.unit:
-                problem += (
-                    " There is no unit column: if the file has several units, use `Columns.unit`."
-                )
-            self._refuse(repeats, self.time_column, problem)
-
-    def _check_ages(self, age: NDArray[np.float64]) -> None:
-        column = self.time_column
-        self._refuse(age < 0, column, "has a reading from before it was new")
-        self._refuse(age > np.finfo(np.float32).max, column, "has an age beyond float32")
-        single = age.astype(np.float32)
-        self._refuse(
-            self._after(single[1:] == single[:-1]),
-            column,
-            "has readings whose ages agree to 7 digits, which a device cannot tell apart. "
-            "Keep fewer readings, or set `Columns.origin` to first-reading.",
-        )
-
-    def _after(self, pairs: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Marks on neighbouring rows as marks on the later row, within units only."""
-        marks = np.append(False, pairs)
-        marks[self.starts[:-1]] = False
-        return marks
-
-    def _refuse(self, wrong: NDArray[np.bool_], column: str, problem: str) -> None:
-        if wrong.any():
-            index = int(wrong.argmax())
-            unit = self.units[int(np.searchsorted(self.starts, index, side="right")) - 1]
-            raise DataError(f"{self._place(index, column)}: unit {quoted(unit)} {problem}")
-
-    def _place(self, index: int, column: str) -> str:
-        return self.rows.place(self._as_read(index), column)
-
-    def _as_read(self, index: int) -> int:
-        return index if self.order is None else int(self.order[index])
+    in_log = np.isin(lives.starts[1:], logged.starts[1:][logged.failed])
+    return lives.by_limit(passed, ~np.isnan(column), readings.time_values, keep=in_log)
 
 
-def _check_pace(fleet: Fleet, target: NDArray[np.float64]) -> None:
+def _with_clock(source: str, readings: Readings, target: Doubles | None, like: Columns) -> Columns:
+    """The roles, with where age counts from and in what."""
+    columns, time, starts = readings.rows.columns, readings.time, readings.starts
+    dated = time.dtype.is_temporal()
+    if dated and columns.origin == "zero":
+        raise DataError(f"{source}: timestamps have no zero; use `Columns.start` instead")
+    for given, learned in (columns.origin, like.origin), (columns.time_unit, like.time_unit):
+        if given and learned and given != learned:
+            raise DataError(f"the model counts age by {learned!r}, so it cannot use {given!r}")
+    if columns.time_unit and not dated:
+        raise DataError(f"{source}: a time unit is for timestamps, but time holds numbers")
+    return replace(
+        columns,
+        origin=columns.origin or choose_origin(time, starts, readings.time_column),
+        time_unit=columns.time_unit or (choose_time_unit(time, starts, target) if dated else None),
+        epoch=columns.epoch or epoch_of(time),
+    )
+
+
+def _target(readings: Readings, column: str) -> Doubles:
+    target = readings.values.pop(column)
+    readings.refuse(target < 0, column, "has a negative remaining life")
+    readings.refuse(np.isinf(target), column, "has a remaining life that is not finite")
+    return target
+
+
+def _new_at(readings: Readings, lives: Lives) -> pl.Series | None:
+    if (times := readings.new_at) is None:
+        return None
+    changes = np.append(False, (times[1:] != times[:-1]).to_numpy())
+    changes[lives.starts[:-1]] = False
+    readings.refuse(changes, str(readings.rows.columns.start), "has more than one start")
+    return times.gather(lives.starts[:-1])
+
+
+def _truth(table: Table, machines: pl.Series, readings: Readings) -> Doubles:
+    """The truth of each machine's current life. It says nothing of earlier ones."""
+    current, as_read = machines.is_last_distinct(), readings.as_read
+    # Numbered units follow NASA's rule, that truth is in the order of their numbers.
+    order_is_clear = as_read is None or machines.dtype != pl.String
+    if as_read is not None and not order_is_clear:
+        first, last = (f.reduceat(as_read, readings.starts[:-1]) for f in (np.minimum, np.maximum))
+        in_blocks = (last - first + 1 == np.diff(readings.starts)).all()
+        order_is_clear = not in_blocks or bool((first[1:] > first[:-1]).all())
+    truth = np.full(len(machines), np.nan)
+    unit = readings.rows.columns.unit
+    truth[current.to_numpy()] = read_truth(table, machines.filter(current), unit, order_is_clear)
+    return truth
+
+
+def _refuse_totals(readings: Readings) -> None:
+    if readings.units.dtype == pl.String and (column := readings.rows.columns.unit):
+        lengths = np.diff(readings.starts)
+        is_summary = readings.units.str.contains(_SUMMARY_IDS).to_numpy() & (lengths == 1)
+        readings.refuse(np.repeat(is_summary, lengths), column, "is a row of totals. Remove it.")
+
+
+def _check_ages(readings: Readings, fleet: Fleet) -> None:
+    age, column = fleet.age, readings.time_column
+    readings.refuse(age < 0, column, "has a reading from before it was new")
+    readings.refuse(age > np.finfo(np.float32).max, column, "has an age beyond float32")
+    single = age.astype(np.float32)
+    same = np.append(False, single[1:] == single[:-1])
+    same[fleet.starts[:-1]] = False
+    readings.refuse(
+        same,
+        column,
+        "has readings whose ages agree to 7 digits, which a device cannot tell apart. "
+        "Keep fewer readings, or set `Columns.origin` to first-reading.",
+    )
+
+
+def _check_pace(fleet: Fleet, target: Doubles) -> None:
     columns, fall = fleet.columns, pace(target, fleet.age, fleet.starts)
     if fall is not None and not is_near_one(fall):
         raise DataError(
@@ -192,9 +262,3 @@ def _check_pace(fleet: Fleet, target: NDArray[np.float64]) -> None:
             "life must be in the unit of time.\n"
             "Rescale it, name another `Columns.time`, or leave it out with `Columns.ignore`."
         )
-
-
-def _simplest(time: pl.Series) -> pl.Series:
-    """Whole numbers as integers, and timestamps that are all at midnight as dates."""
-    simple = time.cast(pl.Date if time.dtype.is_temporal() else pl.Int64, strict=False)
-    return simple if simple.cast(time.dtype).eq_missing(time).all() else time

@@ -4,7 +4,6 @@ from array import array
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from kafedge.arrays import Doubles
 from kafedge.data.tables.numbers import MISSING, NUMBER_LIKE, QUANTITY, as_text
@@ -16,13 +15,17 @@ MAX_LEVELS = 64
 class Cells:
     """The numbers grow in place, so that no second copy of the table is ever held.
 
+    Args:
+        is_text: Every cell is text, whatever it looks like.
+        is_mixed: It holds the values of many tags, of which some may be text.
+
     Attributes:
         first_unreadable: The place and content of the first cell that is not a number.
         is_free_text: It has too many distinct words to be levels, so they were not kept.
     """
 
-    def __init__(self, is_text: bool = False, most_words: float = MAX_LEVELS) -> None:
-        self._stated_text, self._most_words = is_text, most_words
+    def __init__(self, is_text: bool, is_mixed: bool) -> None:
+        self._stated_text, self._is_mixed = is_text, is_mixed
         self._numbers = array("d")
         self._words: list[pl.Series] = []
         self._numeric = self._wordy = 0
@@ -36,22 +39,22 @@ class Cells:
     def extend(self, table: Table, block: pl.DataFrame, column: str) -> None:
         cells = block[column]
         if self._stated_text:
-            self._words.append(_words(cells).cast(pl.Categorical))
+            self._words.append(_words(cells))
             return
         values, unreadable = table.style.parse(cells)
         self._numbers.frombytes(values.to_numpy().tobytes())
         self._numeric += values.len() - values.null_count()
-        words = pl.repeat(None, len(cells), dtype=pl.Null, eager=True)
-        if unreadable.any():
+        words = pl.Series(dtype=pl.Null).clear(len(cells))
+        if unreadable.any() and (unreadable := unreadable & values.is_null()).any():
             odd = as_text(cells.filter(unreadable))
             misspelt = int(odd.str.contains(f"{NUMBER_LIKE}|{QUANTITY}").sum())
             self._numeric += misspelt
             self._wordy += len(odd) - misspelt
             first = self.first_unreadable or table.first_cell(block, column, unreadable)
             self.first_unreadable = first
-            self.is_free_text |= odd.n_unique() > self._most_words
+            self.is_free_text |= not self._is_mixed and odd.n_unique() > MAX_LEVELS
             if not self.is_free_text:
-                words = _words(cells).cast(pl.Categorical)
+                words = _words(as_text(cells).set(~unreadable, None) if self._is_mixed else cells)
         self._words.append(words)
 
     def numbers(self) -> Doubles:
@@ -59,31 +62,33 @@ class Cells:
         return np.frombuffer(self._numbers)
 
     def words(self) -> pl.Series:
-        """The cells as Categorical text."""
+        """Every cell as Categorical text."""
+        if self._stated_text:
+            return pl.concat(self._words)
         blocks, start = [], 0
         for words in self._words:
             if words.dtype == pl.Null:
-                numbers = pl.Series(self.numbers()[start : start + len(words)], nan_to_null=True)
-                words = numbers.cast(pl.String).str.strip_suffix(".0").cast(pl.Categorical)
+                words = _spelled(self.numbers()[start : start + len(words)]).cast(pl.Categorical)
             blocks.append(words)
             start += len(words)
         return pl.concat(blocks)
 
+    def as_series(self, rows: pl.Series) -> pl.Series:
+        """These rows as numbers if all of them are, and as text otherwise."""
+        if self._stated_text:
+            return self.words().gather(rows).cast(pl.String)
+        numbers = pl.Series(self.numbers()).gather(rows).fill_nan(None)
+        if not self.first_unreadable:
+            return numbers
+        words = pl.concat(w.cast(pl.Categorical) for w in self._words).gather(rows).cast(pl.String)
+        return words.fill_null(_spelled(numbers.to_numpy())) if words.count() else numbers
+
 
 def _words(cells: pl.Series) -> pl.Series:
     text = as_text(cells)
-    return text.set(text.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+    missing = text.str.to_lowercase().is_in(MISSING).fill_null(False)
+    return text.set(missing, None).cast(pl.Categorical)
 
 
-def why_not_levels(codes: Doubles, count: int, unit: NDArray[np.uint32]) -> str | None:
-    """What a text column with `count` levels is instead, if it does not class the readings."""
-    filled = ~np.isnan(codes)
-    if count > MAX_LEVELS or count > max(4, filled.sum() / 2):
-        return "free text"
-    if 2 * filled.sum() < len(codes):
-        return "text in few rows"
-    if count > 4:
-        pairs = pl.DataFrame({"code": codes[filled], "unit": unit[filled]}).unique()
-        if pairs.height == count:
-            return "a second id"
-    return None
+def _spelled(numbers: Doubles) -> pl.Series:
+    return pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")

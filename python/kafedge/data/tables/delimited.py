@@ -20,6 +20,7 @@ from kafedge.errors import DataError
 
 MAX_LINE = 1 << 20
 _BLOCK = 1 << 23
+_NOT_ASCII = bytes(range(128, 256))
 _UNIT_SEPARATOR = "\x1f"
 """Stands between cells once their quotes are gone."""
 
@@ -49,20 +50,24 @@ def text_table(path: Path, label: str, compressed: bool) -> Table:
     return _table(name, label, rows, lines)
 
 
-def rows_table(name: str, label: str, rows: Sequence[Row]) -> Table:
+def rows_table(name: str, label: str, rows: Sequence[Row], style: NumberStyle) -> Table:
     def lines(first_row: int) -> Iterator[_Lines]:
         yield _joined(row for row in rows if row[0] >= first_row)
 
-    return _table(name, label, rows[:SAMPLE_ROWS], lines)
+    return _table(name, label, rows[:SAMPLE_ROWS], lines, style)
 
 
 def _table(
-    name: str, label: str, head: Sequence[Row], lines: Callable[[int], Iterator[_Lines]]
+    name: str,
+    label: str,
+    head: Sequence[Row],
+    lines: Callable[[int], Iterator[_Lines]],
+    style: NumberStyle | None = None,
 ) -> Table:
     layout = find_layout(name, head)
     header = checked_header(name, layout.header)
     body = [row for row in head if row[0] >= layout.first_row]
-    style = NumberStyle.of(cell.strip() for _, cells in body for cell in cells)
+    style = style or NumberStyle.of(cell.strip() for _, cells in body for cell in cells)
 
     def blocks(numeric: Collection[str]) -> Iterator[pl.DataFrame]:
         for block in lines(layout.first_row):
@@ -75,8 +80,11 @@ def _table(
 
 @contextmanager
 def _opened(path: Path, compressed: bool) -> Iterator[TextIO]:
+    opener = gzip.open if compressed else open
     try:
-        with (gzip.open if compressed else open)(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rb") as raw:
+            encoding = _encoding(raw.read(MAX_LINE))
+        with opener(path, "rt", encoding=encoding) as file:
             yield file
     except UnicodeDecodeError:
         raise _not_text(str(path)) from None
@@ -87,10 +95,16 @@ def _opened(path: Path, compressed: bool) -> Iterator[TextIO]:
 
 
 def _not_text(name: str) -> DataError:
-    return DataError(
-        f"{name} is not a table in UTF-8 text, Parquet or xlsx. "
-        "If it is text in another encoding, save it as CSV UTF-8."
-    )
+    return DataError(f"{name} is not Parquet, a workbook or text in one encoding: save it as UTF-8")
+
+
+def _encoding(head: bytes) -> str:
+    if head.isascii():
+        return "utf-8"  # Most files are, and ftfy takes longer to import than they do to read.
+    from ftfy import guess_bytes
+
+    guess = guess_bytes(head.rstrip(_NOT_ASCII) if len(head) == MAX_LINE else head)[1]
+    return "utf-8-sig" if guess.startswith("utf-8") else guess
 
 
 def _read_line(name: str, file: TextIO) -> str:

@@ -2,23 +2,24 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
-from itertools import dropwhile
-from typing import Self
+from itertools import dropwhile, takewhile
+from typing import Self, TypeVar
 
 from kafedge.data.names import count_roles, placeholders
-from kafedge.data.tables.numbers import is_number_like, is_word
-from kafedge.data.tables.timestamps import DATE_LIKE
+from kafedge.data.tables.numbers import DATE_LIKE, is_number_like, is_word
+from kafedge.data.tables.table import NoRowsError
 from kafedge.errors import DataError
 
+_Text = TypeVar("_Text", bound=Sized)
 Row = tuple[int, list[str]]
 """A row's number, counted from 1, and its cells."""
 
 
 def find_separator(lines: Sequence[str]) -> str:
     """Of the separators in most lines, the one that frees the most numbers."""
-    lines = [line.strip(" \n") for line in lines if line.strip()][-20:]
+    lines = _last_paragraph([line.strip(" \n") for line in lines])
     common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in lines) >= len(lines)]
     marks = set(common) - {" "}
 
@@ -44,10 +45,8 @@ class Layout:
 def find_layout(table: str, rows: Sequence[Row]) -> Layout:
     """Find the header among a file's first rows, past titles and above a row of units."""
     untrimmed = dict(rows)
+    shape = _Shape.of(table, _last_paragraph([_trimmed(cells) for _, cells in rows]))
     rows = [(number, trimmed) for number, cells in rows if (trimmed := _trimmed(cells))]
-    if not rows:
-        raise DataError(f"{table} is empty")
-    shape = _Shape.of(table, rows)
 
     def merit(index: int) -> tuple[int, int]:
         cells = rows[index][1]
@@ -57,8 +56,7 @@ def find_layout(table: str, rows: Sequence[Row]) -> Layout:
     if candidates := [index for index in range(top) if shape.may_be_header(rows[index][1])]:
         index = max(candidates, key=merit)
         (number, header), body = rows[index], rows[index + 1 :]
-        if body and shape.is_row_of_units(body[0][1]):
-            body = body[1:]
+        body = [*dropwhile(lambda row: shape.is_row_of_units(row[1]), body[:3]), *body[3:]]
         return _layout(table, untrimmed[number][: max(len(header), shape.width)], body)
 
     body = list(dropwhile(lambda row: shape.is_title(row[1]), rows))
@@ -80,16 +78,16 @@ class _Shape:
     numeric: list[int]
 
     @classmethod
-    def of(cls, table: str, rows: Sequence[Row]) -> Self:
-        data = [cells for _, cells in rows if _has_number(cells)][-20:]
-        if not data:
-            raise DataError(f"{table} has no rows of numbers")
+    def of(cls, table: str, rows: Sequence[list[str]]) -> Self:
+        if not (data := [cells for cells in rows if _has_number(cells)]):
+            error = DataError if len(rows) > 1 else NoRowsError
+            raise error(f"{table} has no rows of numbers" if rows else f"{table} is empty")
         width = sorted(map(len, data))[len(data) // 2]
-        counts = [sum(is_number_like(_cell(cells, n)) for cells in data) for n in range(width)]
+        counts = [sum(_is_value(_cell(cells, n)) for cells in data) for n in range(width)]
         return cls(width, [n for n, count in enumerate(counts) if 2 * count >= len(data)])
 
     def is_data(self, cells: list[str]) -> bool:
-        return len(cells) >= self.width and all(is_number_like(cells[n]) for n in self.numeric)
+        return len(cells) >= self.width and all(_is_value(cells[n]) for n in self.numeric)
 
     def may_be_header(self, cells: list[str]) -> bool:
         words = self._words(cells)
@@ -97,24 +95,35 @@ class _Shape:
         return wordy and 2 * len(cells) > self.width
 
     def is_row_of_units(self, cells: list[str]) -> bool:
-        is_reading = _has_number(cells) or any(re.match(DATE_LIKE, cell) for cell in cells)
-        return self.width > 1 and not is_reading
+        return self.width > 1 and not _has_number(cells)
 
     def is_title(self, cells: list[str]) -> bool:
         return not _has_number(cells) or (2 * len(cells) <= self.width and bool(self._words(cells)))
 
     def _words(self, cells: list[str]) -> list[str]:
         """The words that stand where data has numbers."""
-        return [cell for n in self.numeric if is_word(cell := _cell(cells, n))]
+        return [
+            cell for n in self.numeric if is_word(cell := _cell(cells, n)) and not _is_value(cell)
+        ]
+
+
+def _last_paragraph(rows: list[_Text]) -> list[_Text]:
+    """The last rows that are not blank, without those above a blank one if enough are below it."""
+    below = [*takewhile(len, dropwhile(lambda row: not row, reversed(rows)))][::-1]
+    return (below if len(below) > 2 else [row for row in rows if row])[-20:]
+
+
+def _is_value(cell: str) -> bool:
+    return is_number_like(cell) or bool(re.match(DATE_LIKE, cell))
 
 
 def _has_number(cells: list[str]) -> bool:
-    return any(map(is_number_like, cells))
+    return any(map(_is_value, cells))
 
 
 def _layout(table: str, header: list[str], body: Sequence[Row]) -> Layout:
     if not body:
-        raise DataError(f"{table} has a header but no rows")
+        raise NoRowsError(f"{table} has a header but no rows")
     return Layout(header, first_row=body[0][0])
 
 

@@ -17,6 +17,8 @@ NUMBER_LIKE = (
 )
 QUANTITY = r"^([$€£¥]\s?[\d.,]+|[+\-−]?(\d*[.,]\d+\s?|\d+\s)[^\d\s]{1,6}|[+\-−]?\d+[°℃]\w?)$"
 """A number with its unit, such as 12.5 bar."""
+CLOCK_LIKE = r"^\d\d?:\d\d"
+DATE_LIKE = r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})([ T].*)?$"
 _NUMBER_LIKE = re.compile(NUMBER_LIKE)
 
 

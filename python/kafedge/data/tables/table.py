@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from kafedge.data.tables.numbers import NumberStyle
+from kafedge.data.tables.numbers import CLOCK_LIKE, DATE_LIKE, NUMBER_LIKE, NumberStyle, as_text
 from kafedge.errors import DataError
 
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 200
 ROW = "\x00row"
 """The column of a block that numbers its rows as the user sees them."""
+
+
+class NoRowsError(DataError):
+    """A table has names at most. That is sound for a log in which nothing has happened yet."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Table:
         sample: The first rows, with every column.
         blocks: Yields the rows in order, with `ROW`. It is told which columns should hold
             numbers, and may parse those on the way.
+        folder: The id of its unit, if each folder is one.
+        origin: The file and row behind a row, if the table was made from others.
     """
 
     name: str
@@ -32,10 +38,31 @@ class Table:
     sample: pl.DataFrame
     blocks: Callable[[Collection[str]], Iterator[pl.DataFrame]]
     style: NumberStyle = field(default_factory=NumberStyle)
+    folder: str = ""
+    origin: Callable[[int], tuple[str, int]] | None = None
 
     @property
     def header(self) -> list[str]:
         return [name for name in self.sample.columns if name != ROW]
+
+    def holds_numbers(self, column: str) -> bool:
+        cells = self.sample[column]
+        return cells.dtype.is_numeric() or self.mostly_matches(column, NUMBER_LIKE)
+
+    def holds_dates(self, column: str) -> bool:
+        dtype = self.sample[column].dtype
+        is_typed = dtype in (pl.Date, pl.Datetime)
+        return is_typed or (not dtype.is_numeric() and self.mostly_matches(column, DATE_LIKE))
+
+    def holds_times_of_day(self, column: str) -> bool:
+        return self.mostly_matches(column, CLOCK_LIKE)
+
+    def mostly_matches(self, column: str, pattern: str) -> bool:
+        matches = as_text(self.sample[column]).str.contains(pattern)
+        return 2 * matches.sum() > matches.count()
+
+    def locate(self, row: int) -> tuple[str, int]:
+        return self.origin(row) if self.origin else (self.name, row)
 
     def numbers(self, block: pl.DataFrame, column: str) -> pl.Series:
         """A column that must hold numbers, null where a cell is empty."""
@@ -47,11 +74,11 @@ class Table:
     def first_cell(self, block: pl.DataFrame, column: str, where: pl.Series) -> str:
         """The place and content of the first cell that `where` marks, for a message."""
         index = where.arg_true()[0]
-        return f"{place(self.name, block[ROW][index], column)}: {quoted(block[column][index])}"
+        return f"{place(*self.locate(block[ROW][index]), column)}: {quoted(block[column][index])}"
 
 
-def place(table: str, row: int, column: str) -> str:
-    return f"{table}, row {row}, column {quoted(column)}"
+def place(table: str, row: int, column: str | None = None) -> str:
+    return f"{table}, row {row}" + (f", column {quoted(column)}" if column else "")
 
 
 def quoted(cell: object) -> str:

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 from kafedge.data.tables.table import quoted
 from kafedge.errors import DataError
 
+_ORDERS = {
+    f"%{a}{mark}%{b}{mark}%{c}": (a + b + c).lower()
+    for a, b, c in ("dmY", "mdY", "dmy", "mdy", "ymd")
+    for mark in ("/-" if a == "m" else "/-.")
+}
 _DATES = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
-    *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", *_ORDERS),
     *("%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y"),
 )
 _CLOCKS = (
@@ -17,29 +22,45 @@ _CLOCKS = (
     *(" %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", " %H:%M%#z"),
 )
 _SLICE_ROWS = 500_000
-CLOCK_LIKE = r"^\d\d?:\d\d"
-DATE_LIKE = r"^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})([ T].*)?$"
 
 
-def parse_timestamps(cells: pl.Series, place: Callable[[int], str]) -> pl.Series:
-    """Text without nulls as Datetime, in UTC if it has offsets. `place` locates a cell."""
-    fitting = [date for date in _DATES if _parse(cells[:1], date)[0] is not None]
+def parse_timestamps(
+    cells: pl.Series, place: Callable[[int], str], order: str | None
+) -> tuple[pl.Series, str | None]:
+    """Text as Datetime, in UTC if it has offsets, and the order of its day, month and year."""
+    fitting = [date for date in _DATES if _fits(cells[0], date)]
     slices = [cells.slice(start, _SLICE_ROWS) for start in range(0, len(cells), _SLICE_ROWS)]
-    readings = [pl.concat([_parse(part, date) for part in slices]).rechunk() for date in fitting]
-    whole = [stamps for stamps in readings if not stamps.has_nulls()]
+    read = {date: pl.concat([_parse(part, date) for part in slices]).rechunk() for date in fitting}
+    whole = {_ORDERS.get(date): stamps for date, stamps in read.items() if not stamps.has_nulls()}
     if not whole:
-        index = max((stamps.is_null().arg_true()[0] for stamps in readings), default=0)
+        index = max((stamps.is_null().arg_true()[0] for stamps in read.values()), default=0)
         raise DataError(
             f"{place(index)}: {quoted(cells[index])} is not a date like the others; "
             "write dates as 2024-01-31 or 2024-01-31 14:05:00"
         )
-    if (differ := whole[0] != whole[-1]).any():
-        index = differ.arg_true()[0]
+    if "ymd" in whole and order not in whole:
+        # With the day taken for the year, readings that are days apart would be years apart.
+        steps = {key: _usual_step(stamps) for key, stamps in whole.items()}
+        limit = 50 * min(steps.values())
+        whole = {key: whole[key] for key in whole if steps[key] <= limit}
+    (found, stamps), *others = [(order, whole[order])] if order in whole else whole.items()
+    for differ in (stamps != other for _, other in others if (stamps != other).any()):
         raise DataError(
-            f"{place(index)}: the date {quoted(cells[index])} could have the day or the month "
-            "first; write dates as 2024-01-31"
+            f"{place(differ.arg_true()[0])}: the date {quoted(cells.filter(differ)[0])} could have "
+            f"the day or the month first{', or the year' * ('ymd' in whole)}; say which with "
+            "`Columns.date_order`, or write dates as 2024-01-31"
         )
-    return whole[0]
+    return stamps, None if others else found
+
+
+def _fits(cell: str, date: str) -> bool:
+    marks = set(date) & set("/-.")
+    return marks <= set(cell) and _parse(pl.Series([cell]), date)[0] is not None
+
+
+def _usual_step(stamps: pl.Series) -> float:
+    days = stamps.dt.epoch("d").diff().abs()
+    return float(np.median(days.filter(days > 0))) if (days > 0).any() else 0.0
 
 
 def _parse(cells: pl.Series, date: str) -> pl.Series:
@@ -57,8 +78,11 @@ def _parse(cells: pl.Series, date: str) -> pl.Series:
 
 
 def compact_dates(numbers: pl.Series) -> pl.Series | None:
-    """The numbers as dates, if every one is a date such as 20240131."""
-    if not (numbers.is_between(19700101, 21001231) & (numbers == numbers.floor())).all():
+    """The numbers as timestamps, if every one is one such as 20240131 or 202401312200."""
+    scale = 10 ** max(len(f"{numbers[0]:.0f}") - 8, 0)
+    is_date = numbers.is_between(19700101.0 * scale, 21001232.0 * scale) & (numbers % 1 == 0)
+    if scale not in (1, 100, 10_000, 1_000_000) or not is_date.all():
         return None
-    stamps = numbers.cast(pl.Int64).cast(pl.String).str.to_datetime("%Y%m%d", strict=False)
+    text = (numbers.cast(pl.Int64) * (1_000_000 // scale)).cast(pl.String)
+    stamps = text.str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
     return None if stamps.has_nulls() else stamps
