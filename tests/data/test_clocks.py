@@ -72,6 +72,7 @@ def test_a_meter_that_is_reset_between_files(tmp_path):
         (ROW // 7).cast(str),
         -(ROW // 30),
         ROW.is_in([1, 50, 51, 80]),
+        ROW.shuffle(1) % 4,
     ],
 )
 def test_rows_that_are_only_out_of_order(table, key):

@@ -40,6 +40,7 @@ def test_levels_survive_taking_rows_and_a_frame():
     [
         (["YORK ", "Hull", None], [2, -1, np.nan]),
         (["7", "8"], [0, -1]),
+        (["Leeds.", "\uff39ork"], [1, 2]),
         ([7.0, None], [0, np.nan]),
         ([None, None], [np.nan, np.nan]),
     ],

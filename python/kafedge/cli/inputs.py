@@ -5,8 +5,10 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import click
 import numpy as np
 
+from kafedge.cli.output import note
 from kafedge.data import Columns, Fleet, read_fleet
 from kafedge.data.read import input_files
 from kafedge.errors import SettingError
@@ -28,6 +30,9 @@ def fleet_to_predict(
     data: Sequence[str], columns: Columns, like: Columns, truth: Path | None, all_failed: bool
 ) -> Fleet:
     fleet = read_fleet(data, columns=columns, like=like, truth=truth, split="test")
+    protect_log(fleet)
+    for remark in fleet.remarks:
+        note(remark)
     return as_failed(fleet) if all_failed else fleet
 
 
@@ -35,6 +40,11 @@ def as_failed(fleet: Fleet) -> Fleet:
     if fleet.truth is not None or fleet.failed is not None:
         raise SettingError(f"{fleet.source} says how its units fared; leave out --all-failed")
     return replace(fleet, failed=np.ones(fleet.n_units, bool))
+
+
+def protect_log(fleet: Fleet) -> None:
+    """Refuse to write over the maintenance log, which only the model may have named."""
+    protect_inputs(click.get_current_context().params.get("output"), fleet.columns.events)
 
 
 def protect_inputs(output: Path | None, *inputs: str | PathLike[str] | None) -> None:

@@ -1,5 +1,6 @@
 """Text columns, whose cells are levels: a model, a site, a chemistry."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ UNSEEN = -1.0
 
 
 def encode(cells: pl.Series) -> tuple[Doubles, tuple[str, ...]]:
-    """Each cell's code, NaN if it is empty, and the sorted levels. Letter case makes no level."""
+    """Each cell's code, NaN if it is empty, and the sorted levels. Spelling makes no new level."""
     spellings = sorted(cells.unique().drop_nulls().cast(pl.String), reverse=True)
     levels = tuple(sorted({_key(text): text for text in spellings}.values()))
     places = {_key(level): code for code, level in enumerate(levels)}
@@ -49,7 +50,8 @@ def recode(column: Doubles, levels: Sequence[str] | None, learned: Sequence[str]
 
 
 def _key(level: str) -> str:
-    return " ".join(level.split()).casefold()
+    """Without letter case, spacing, a closing full stop, or the choice among Unicode's forms."""
+    return " ".join(unicodedata.normalize("NFKC", level).split()).casefold().removesuffix(".")
 
 
 def _numbers(levels: Sequence[str]) -> Doubles:

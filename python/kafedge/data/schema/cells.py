@@ -27,7 +27,8 @@ class Cells:
     def __init__(self, is_text: bool, is_mixed: bool) -> None:
         self._stated_text, self._is_mixed = is_text, is_mixed
         self._numbers = array("d")
-        self._words: list[pl.Series] = []
+        self._words: list[pl.Series | int] = []
+        """Each block's text, or only its length if it has none."""
         self._numeric = self._wordy = 0
         self.first_unreadable = ""
         self.is_free_text = False
@@ -41,11 +42,13 @@ class Cells:
         if self._stated_text:
             self._words.append(_words(cells))
             return
-        values, unreadable = table.style.parse(cells)
-        self._numbers.frombytes(values.to_numpy().tobytes())
+        is_parsed = cells.dtype == pl.Float64
+        values, unreadable = (cells, None) if is_parsed else table.style.parse(cells)
+        self._numbers.frombytes(values.to_numpy().data.cast("B"))
         self._numeric += values.len() - values.null_count()
-        words = pl.Series(dtype=pl.Null).clear(len(cells))
-        if unreadable.any() and (unreadable := unreadable & values.is_null()).any():
+        words: pl.Series | int = len(cells)
+        # Infinity is a number here: what it means depends on the column's role.
+        if unreadable is not None and (unreadable := unreadable & values.is_null()).any():
             odd = as_text(cells.filter(unreadable))
             misspelt = int(odd.str.contains(f"{NUMBER_LIKE}|{QUANTITY}").sum())
             self._numeric += misspelt
@@ -63,12 +66,10 @@ class Cells:
 
     def words(self) -> pl.Series:
         """Every cell as Categorical text."""
-        if self._stated_text:
-            return pl.concat(self._words)
         blocks, start = [], 0
         for words in self._words:
-            if words.dtype == pl.Null:
-                words = _spelled(self.numbers()[start : start + len(words)]).cast(pl.Categorical)
+            if isinstance(words, int):
+                words = _spelled(self.numbers()[start : start + words]).cast(pl.Categorical)
             blocks.append(words)
             start += len(words)
         return pl.concat(blocks)
@@ -80,7 +81,9 @@ class Cells:
         numbers = pl.Series(self.numbers()).gather(rows).fill_nan(None)
         if not self.first_unreadable:
             return numbers
-        words = pl.concat(w.cast(pl.Categorical) for w in self._words).gather(rows).cast(pl.String)
+        empty = pl.Series(dtype=pl.Categorical)
+        blocks = (empty.clear(block) if isinstance(block, int) else block for block in self._words)
+        words = pl.concat(blocks).gather(rows).cast(pl.String)
         return words.fill_null(_spelled(numbers.to_numpy())) if words.count() else numbers
 
 

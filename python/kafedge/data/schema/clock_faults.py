@@ -111,13 +111,18 @@ def _is_reset(time: Doubles, cut: int, end: int, one_file: bool) -> bool:
     before = time[cut - 1]
     if before - time[cut] <= _FEW * step:
         return False
+    # Rows that were sorted by another column fall back into an even pace. A reset spoils one.
+    merged = np.diff(np.sort(time))
+    if merged.all() and np.log(merged).std() < 0.7 * np.log(steps[steps > 0]).std():
+        return False
     behind = cut + int(np.searchsorted(time[cut:end], before))
     moved, others = np.unique(time[cut:behind]), np.unique(np.delete(time, slice(cut, behind)))
     places = np.searchsorted(others, moved)
     nearest = np.abs(others.take([places - 1, places], mode="clip") - moved).min(axis=0)
-    crowds = nearest < 0.6 * step
-    if crowds.sum() >= max(3, len(moved) / 2):
+    interleaved = len(np.unique(places)) >= max(3, len(moved) / 4)
+    # Single rows that arrived late are far from one another.
+    if interleaved and np.median(np.diff(moved)) < 3 * step:
         # Files that were dealt the rows of one history end together.
         return one_file or abs(time[end - 1] - before) > 2 * _FEW * step
     from_zero = one_file and behind == end and 0 <= moved[0] <= _FEW * step
-    return bool(from_zero and (crowds[0] or nearest.min() > _FEW * step))
+    return bool(from_zero and (nearest.max() < 0.6 * step or nearest.min() > _FEW * step))

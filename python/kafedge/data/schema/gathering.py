@@ -37,7 +37,7 @@ class Rows:
         self.dropped = dict.fromkeys(columns.ignore, "ignored")
         self.count = 0
         self._ends: list[int] = []
-        self._rows: list[pl.Series] = []
+        self._rows: list[range | pl.Series] = []
         self._ids: dict[str, list[pl.Series]] = {n: [] for n in (columns.site, columns.unit) if n}
         parts: dict[str, list[pl.Series]] = {n: [] for n in (columns.time, columns.start) if n}
         self._dated = {name for name in parts if tables[0].holds_dates(name)}
@@ -92,7 +92,11 @@ class Rows:
 
     def origin(self, index: int) -> tuple[str, int]:
         """The file and the row in it that the row at `index` came from."""
-        return self.tables[self.table_of(index)].locate(pl.concat(self._rows)[int(index)])
+        firsts = np.cumsum([0, *map(len, self._rows)])
+        block = int(np.searchsorted(firsts, index, side="right")) - 1
+        return self.tables[self.table_of(index)].locate(
+            self._rows[block][int(index - firsts[block])]
+        )
 
     def table_of(self, index: int) -> int:
         return bisect_right(self._ends, index)
@@ -145,7 +149,9 @@ class Rows:
                     f"{table.name} goes past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} "
                     "numbers. Split the fleet by unit."
                 )
-            self._rows.append(block[ROW])
+            rows = block[ROW]
+            unbroken = range(rows[0], rows[-1] + 1) if len(rows) else range(0)
+            self._rows.append(unbroken if len(unbroken) == len(rows) else rows)
             for name, parts in self._ids.items():
                 parts.append(as_text(block[spelling[name]]).cast(pl.Categorical))
             for name, parts in times.items():

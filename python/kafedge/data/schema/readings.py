@@ -13,6 +13,8 @@ from kafedge.data.schema.gathering import Rows
 from kafedge.data.tables.table import quoted
 from kafedge.errors import DataError
 
+_SLICE_ROWS = 500_000
+
 
 @dataclass
 class Readings:
@@ -45,14 +47,19 @@ class Readings:
         levels: dict[str, tuple[str, ...]],
     ) -> Self:
         """The rows sorted by `rank`, which is each one's place in `units`, and then by time."""
-        starts = np.append(0, np.cumsum(pl.Series(rank).sort().rle().struct.field("len")))
         time, new_at = rows.take_times()
-        readings = cls(rows, units, starts.astype(np.int64), time, values, levels, new_at)
+        order = None
         earlier = (time[1:] < time[:-1]).to_numpy()
         if ((rank[1:] < rank[:-1]) | ((rank[1:] == rank[:-1]) & earlier)).any():
             keys = pl.DataFrame({"rank": rank, "time": time})
-            order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))
-            readings._gather(order.to_series().to_numpy())
+            order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))[
+                :, 0
+            ].to_numpy()
+            rank = rank[order]
+        starts = np.searchsorted(rank, np.arange(len(units) + 1, dtype=rank.dtype))
+        readings = cls(rows, units, starts, time, values, levels, new_at)
+        if order is not None:
+            readings._gather(order)
         return readings
 
     @property
@@ -105,5 +112,7 @@ class Readings:
 
 def simplest(time: pl.Series) -> pl.Series:
     """Whole numbers as integers, and timestamps that are all at midnight as dates."""
-    simple = time.cast(pl.Date if time.dtype.is_temporal() else pl.Int64, strict=False)
-    return simple if simple.cast(time.dtype).eq_missing(time).all() else time
+    simpler = pl.Date if time.dtype.is_temporal() else pl.Int64
+    parts = (time.slice(start, _SLICE_ROWS) for start in range(0, len(time), _SLICE_ROWS))
+    same = (part.cast(simpler, strict=False).cast(time.dtype).eq_missing(part) for part in parts)
+    return time.cast(simpler) if all(flags.all() for flags in same) else time

@@ -20,7 +20,7 @@ _WHOLE = r"^-?((0|[1-9]\d{0,14})([.,]0+)?|\d[.,]\d+[eE]\+(0?\d|1[0-4]))$"
 def typed_ids(text: pl.Series) -> pl.Series:
     """The ids as Int64 if all are whole numbers, and otherwise as text with plain spaces."""
     text = text.str.replace_all(r"[\u200b\u2060\ufeff]", "").str.replace_all(r"\p{Zs}", " ")
-    text = text.str.strip_chars()
+    text = text.str.strip_chars().str.normalize("NFC")
     if text.str.contains(_WHOLE).all():
         numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
         if not numbers.has_nulls() and (numbers == numbers.floor()).all():

@@ -38,7 +38,7 @@ def take_values(
         if not cells.is_text or name == columns.target:
             raise DataError(
                 f"{cells.first_unreadable} is not a finite number. Write it like 1234.5, "
-                "empty the cell, or leave the column out with `Columns.ignore`."
+                "or empty the cell; or name the column as `Columns.text` or `Columns.ignore`."
             )
         fault: str | None = "free text"
         if not cells.is_free_text:

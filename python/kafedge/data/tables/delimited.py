@@ -19,13 +19,14 @@ from kafedge.data.tables.table import ROW, SAMPLE_ROWS, Table, checked_header, q
 from kafedge.errors import DataError
 
 MAX_LINE = 1 << 20
-_BLOCK = 1 << 23
+_BLOCK = 1 << 22
 _NOT_ASCII = bytes(range(128, 256))
 _UNIT_SEPARATOR = "\x1f"
 """Stands between cells once their quotes are gone."""
 
 _Lines = tuple[pl.DataFrame, str]
 """Numbered lines without quotes, and the character between their cells."""
+_Source = Callable[[int], Iterator[_Lines]]
 
 
 def text_table(path: Path, label: str, compressed: bool) -> Table:
@@ -58,19 +59,14 @@ def rows_table(name: str, label: str, rows: Sequence[Row], style: NumberStyle) -
 
 
 def _table(
-    name: str,
-    label: str,
-    head: Sequence[Row],
-    lines: Callable[[int], Iterator[_Lines]],
-    style: NumberStyle | None = None,
+    name: str, label: str, head: Sequence[Row], lines: _Source, style: NumberStyle | None = None
 ) -> Table:
-    layout = find_layout(name, head)
-    header = checked_header(name, layout.header)
-    body = [row for row in head if row[0] >= layout.first_row]
+    names, body = find_layout(name, head)
+    header, first_row = checked_header(name, names), body[0][0]
     style = style or NumberStyle.of(cell.strip() for _, cells in body for cell in cells)
 
     def blocks(numeric: Collection[str]) -> Iterator[pl.DataFrame]:
-        for block in lines(layout.first_row):
+        for block in lines(first_row):
             yield _cells(name, header, block, numeric if style.decimal == "." else ())
 
     # The sample may end inside a quoted cell, so its last row is left out.
@@ -148,10 +144,15 @@ def _block_lines(block: str, separator: str, first_row: int) -> _Lines:
         # Strictly, so that an unclosed quote cannot swallow the rows below it.
         padded = re.sub(r'" +(?=[,;|\t\n])', '"', block) if '" ' in block else block
         return _joined(_split(io.StringIO(padded), separator, first_row, strict=True))
-    lines = pl.DataFrame({"line": block.split("\n")}).with_row_index(ROW, first_row)
+    lines = (
+        pl.Series("line", [block])
+        .str.split("\n")[0]
+        .to_frame("line")
+        .with_row_index(ROW, first_row)
+    )
     if separator == " ":
         lines = lines.with_columns(pl.col("line").str.strip_chars())
-        if lines["line"].str.contains("  |\t").any():
+        if "\t" in block or lines["line"].str.contains("  ", literal=True).any():
             lines = lines.with_columns(pl.col("line").str.replace_all("[ \t]+", " "))
     return lines, separator
 

@@ -36,38 +36,32 @@ def find_separator(lines: Sequence[str]) -> str:
     return max(common, key=numbers, default=";")
 
 
-@dataclass(frozen=True)
-class Layout:
-    header: list[str]
-    first_row: int
-
-
-def find_layout(table: str, rows: Sequence[Row]) -> Layout:
-    """Find the header among a file's first rows, past titles and above a row of units."""
+def find_layout(table: str, rows: Sequence[Row]) -> tuple[list[str], list[Row]]:
+    """The header among a file's first rows, past titles; and the rows below any rows of units."""
     untrimmed = dict(rows)
-    shape = _Shape.of(table, _last_paragraph([_trimmed(cells) for _, cells in rows]))
-    rows = [(number, trimmed) for number, cells in rows if (trimmed := _trimmed(cells))]
+    trimmed = [(number, _trimmed(cells)) for number, cells in rows]
+    shape = _Shape.of(table, _last_paragraph([cells for _, cells in trimmed]))
+    rows = [row for row in trimmed if row[1]]
 
     def merit(index: int) -> tuple[int, int]:
-        cells = rows[index][1]
-        return count_roles(cells), len(set(cells) - {""})
+        return count_roles(rows[index][1]), len(set(rows[index][1]) - {""})
 
     top = next((i for i, (_, cells) in enumerate(rows) if shape.is_data(cells)), len(rows))
     if candidates := [index for index in range(top) if shape.may_be_header(rows[index][1])]:
-        index = max(candidates, key=merit)
-        (number, header), body = rows[index], rows[index + 1 :]
-        body = [*dropwhile(lambda row: shape.is_row_of_units(row[1]), body[:3]), *body[3:]]
-        return _layout(table, untrimmed[number][: max(len(header), shape.width)], body)
-
-    body = list(dropwhile(lambda row: shape.is_title(row[1]), rows))
-    first = body[0][1]
-    index_column = [""] * (first[0] == "")
-    count = len(first) - len(index_column)
-    if count > 3 and first == index_column + [str(n) for n in range(count)]:
-        # pandas writes 0, 1, 2... above columns that have no names.
-        names = placeholders(shape.width - len(index_column))
-        return _layout(table, index_column + names, body[1:])
-    return _layout(table, placeholders(shape.width), body)
+        (number, header), *body = rows[max(candidates, key=merit) :]
+        header = untrimmed[number][: max(len(header), shape.width)]
+        body[:3] = dropwhile(lambda row: shape.width > 1 and not _has_value(row[1]), body[:3])
+    else:
+        body = list(dropwhile(lambda row: shape.is_title(row[1]), rows))
+        first, header = body[0][1], placeholders(shape.width)
+        index_column = [""] * (first[0] == "")
+        count = len(first) - len(index_column)
+        if count > 3 and first == index_column + [str(n) for n in range(count)]:
+            # pandas writes 0, 1, 2... above columns that have no names.
+            header, body = index_column + placeholders(shape.width - len(index_column)), body[1:]
+    if not body:
+        raise NoRowsError(f"{table} has a header but no rows")
+    return header, [row for row in untrimmed.items() if row[0] >= body[0][0]]
 
 
 @dataclass(frozen=True)
@@ -79,7 +73,7 @@ class _Shape:
 
     @classmethod
     def of(cls, table: str, rows: Sequence[list[str]]) -> Self:
-        if not (data := [cells for cells in rows if _has_number(cells)]):
+        if not (data := [cells for cells in rows if _has_value(cells)]):
             error = DataError if len(rows) > 1 else NoRowsError
             raise error(f"{table} has no rows of numbers" if rows else f"{table} is empty")
         width = sorted(map(len, data))[len(data) // 2]
@@ -94,11 +88,8 @@ class _Shape:
         wordy = 2 * len(words) > len(self.numeric) or count_roles(words) > 0
         return wordy and 2 * len(cells) > self.width
 
-    def is_row_of_units(self, cells: list[str]) -> bool:
-        return self.width > 1 and not _has_number(cells)
-
     def is_title(self, cells: list[str]) -> bool:
-        return not _has_number(cells) or (2 * len(cells) <= self.width and bool(self._words(cells)))
+        return not _has_value(cells) or (2 * len(cells) <= self.width and bool(self._words(cells)))
 
     def _words(self, cells: list[str]) -> list[str]:
         """The words that stand where data has numbers."""
@@ -117,14 +108,8 @@ def _is_value(cell: str) -> bool:
     return is_number_like(cell) or bool(re.match(DATE_LIKE, cell))
 
 
-def _has_number(cells: list[str]) -> bool:
+def _has_value(cells: list[str]) -> bool:
     return any(map(_is_value, cells))
-
-
-def _layout(table: str, header: list[str], body: Sequence[Row]) -> Layout:
-    if not body:
-        raise NoRowsError(f"{table} has a header but no rows")
-    return Layout(header, first_row=body[0][0])
 
 
 def _cell(cells: list[str], column: int) -> str:

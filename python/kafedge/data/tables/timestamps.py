@@ -28,7 +28,7 @@ def parse_timestamps(
     cells: pl.Series, place: Callable[[int], str], order: str | None
 ) -> tuple[pl.Series, str | None]:
     """Text as Datetime, in UTC if it has offsets, and the order of its day, month and year."""
-    fitting = [date for date in _DATES if _fits(cells[0], date)]
+    fitting = [date for date in _DATES if _parse(cells[:1], date)[0] is not None]
     slices = [cells.slice(start, _SLICE_ROWS) for start in range(0, len(cells), _SLICE_ROWS)]
     read = {date: pl.concat([_parse(part, date) for part in slices]).rechunk() for date in fitting}
     whole = {_ORDERS.get(date): stamps for date, stamps in read.items() if not stamps.has_nulls()}
@@ -51,11 +51,6 @@ def parse_timestamps(
             "`Columns.date_order`, or write dates as 2024-01-31"
         )
     return stamps, None if others else found
-
-
-def _fits(cell: str, date: str) -> bool:
-    marks = set(date) & set("/-.")
-    return marks <= set(cell) and _parse(pl.Series([cell]), date)[0] is not None
 
 
 def _usual_step(stamps: pl.Series) -> float:
