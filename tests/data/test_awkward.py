@@ -55,6 +55,12 @@ def test_text_saved_by_windows(encoding, read):
     assert (fleet.units.to_list(), fleet.names) == (["Ä", "Ö"], ("°C",))
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_the_first_accent_may_come_late(encoding, read):
+    rows = "".join(f"A,{cycle},0.5\n" for cycle in range(100_000))
+    assert read(f"unit,cycle,v\n{rows}Ä,1,0.5\n", encoding).units.to_list() == ["A", "Ä"]
+
+
 @pytest.mark.parametrize(
     "above",
     [

@@ -15,7 +15,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kafedge.data import Columns, read_fleet
-from kafedge.data.tables import delimited
 
 HEADER = ["unit", "cycle", "temp", "flow"]
 ROWS = [
@@ -102,7 +101,7 @@ def test_blocks_may_end_anywhere(form, tmp_path, monkeypatch):
     path = tmp_path / "fleet.csv"
     path.write_text(FORMS[form])
     for size in (1, 7, 30):
-        monkeypatch.setattr(delimited, "_BLOCK", size)
+        monkeypatch.setattr("kafedge.data.tables.text._BLOCK", size)
         assert_is_the_fleet(read_fleet(path))
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from kafedge import DataError
 from kafedge.data import Columns, read_fleet
-from kafedge.data.tables import delimited
 
 SITES = ["York", "Leeds", " leeds", None, "7", "York"]
 FRAME = pl.DataFrame(
@@ -21,7 +20,7 @@ def today(*sites):
 
 @pytest.mark.parametrize("block", [10, 1 << 20])
 def test_text_becomes_codes_of_sorted_levels(block, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK", block)
+    monkeypatch.setattr("kafedge.data.tables.text._BLOCK", block)
     FRAME.reverse().write_csv(tmp_path / "fleet.csv")
     fleet = read_fleet(tmp_path / "fleet.csv")
     assert fleet.levels == LEARNED

@@ -220,14 +220,10 @@ class Fleet:
         # A tag that is seldom logged may have no value among a day's rows.
         logged = match(names, [*self.values, *self.dropped]) if self.columns.tag else {}
         found = self.find([*logged] or names)
-        columns = [
-            np.broadcast_to(np.nan, self.n_rows)
-            if name not in found
-            else self.values[found[name]]
-            if levels is None
-            else self._as_learned(found[name], levels.get(name))
-            for name in names
-        ]
+        present = {name: self.values[key] for name, key in found.items()}
+        if levels is not None:
+            present = {name: self._as_learned(key, levels.get(name)) for name, key in found.items()}
+        columns = [present.get(name, np.broadcast_to(np.nan, self.n_rows)) for name in names]
         matrix = np.empty((self.n_rows, len(names)), dtype)
         largest = np.finfo(matrix.dtype).max
         for start in range(0, self.n_rows, _CACHED_ROWS):

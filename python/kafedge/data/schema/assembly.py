@@ -15,14 +15,15 @@ from kafedge.data.schema import clock_faults, flags, repeats, tags
 from kafedge.data.schema.clock import choose_origin, choose_time_unit
 from kafedge.data.schema.events import lives_by_log
 from kafedge.data.schema.gathering import Rows
-from kafedge.data.schema.lives import Limit, Lives
+from kafedge.data.schema.limits import Limit, lives_by_limit
+from kafedge.data.schema.lives import Lives
 from kafedge.data.schema.readings import Readings, simplest
 from kafedge.data.schema.roles import find_roles, for_long_table
 from kafedge.data.schema.target import completed, is_near_one, pace
 from kafedge.data.schema.truth import read_truth
 from kafedge.data.schema.units import life_ids, rank_units, refuse_guessed_unit
 from kafedge.data.schema.values import blank_placeholders, take_values
-from kafedge.data.tables.table import Table, listed, quoted
+from kafedge.data.tables.table import Table, quoted
 from kafedge.errors import DataError
 
 _SUMMARY_IDS = r"(?i)^((grand |sub)?totals?|sum|average|mean):?$"
@@ -155,30 +156,10 @@ def _lives(readings: Readings, log: Sequence[Table], given: Columns, is_new: boo
     if columns.failed:
         flags.check_states(readings, columns.failed)
         lives = lives.by_flags(readings.values.pop(columns.failed), readings.time_values)
-    if not columns.fail_at:
-        return lives
-
-    limit, source = Limit.parse(columns.fail_at), readings.rows.tables[0].name
-    numbers = [name for name in readings.values if name not in readings.levels]
-    if not (name := names.match([limit.sensor], numbers).get(limit.sensor)):
-        if not is_new and columns.tag:
-            return lives  # A slow tag may have no value among a day's rows.
-        raise DataError(
-            f"{source} has no column of numbers {quoted(limit.sensor)} for `Columns.fail_at`; "
-            f"it has {listed(numbers)}"
-        )
-    column = readings.values[name]
-    if name in columns.ignore:
-        del readings.values[name]
-        readings.rows.dropped[name] = "ignored"
-    passed = limit.is_passed(column)
-    if is_new and 2 * passed[lives.starts[:-1]].sum() > len(lives.failed):
-        raise DataError(
-            f"{source}: most units start with {columns.fail_at}, so `Columns.fail_at` would have "
-            "them fail when new. Is the comparison the wrong way round?"
-        )
-    in_log = np.isin(lives.starts[1:], logged.starts[1:][logged.failed])
-    return lives.by_limit(passed, ~np.isnan(column), readings.time_values, keep=in_log)
+    if columns.fail_at:
+        in_log = np.isin(lives.starts[1:], logged.starts[1:][logged.failed])
+        lives = lives_by_limit(lives, in_log, readings, is_new)
+    return lives
 
 
 def _with_clock(source: str, readings: Readings, target: Doubles | None, like: Columns) -> Columns:

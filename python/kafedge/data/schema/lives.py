@@ -1,7 +1,5 @@
 """Where lives end: at an event in the log, at a failed flag, or where a sensor passes a limit."""
 
-import operator
-import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,39 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kafedge.arrays import Doubles, Indexes, Mask
-from kafedge.errors import SettingError
 
 RUNNING, FAILED, REPLACED = 0, 1, 2
 """The states that a failed column can give."""
-
-_COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-_LIMIT = re.compile(
-    r"\s*([^<>]*[^<>\s])\s*([<>]=?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*"
-)
-
-
-@dataclass(frozen=True)
-class Limit:
-    """A sensor's value that defines failure."""
-
-    sensor: str
-    comparison: str
-    value: float
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        if not (parts := _LIMIT.fullmatch(text.replace("≤", "<=").replace("≥", ">="))):
-            raise SettingError(
-                f"`Columns.fail_at` must be a column, one of {' '.join(_COMPARISONS)} and a "
-                f"number, such as 'capacity<=0.88', not {text!r}"
-            )
-        return cls(parts[1], parts[2], float(parts[3]))
-
-    def is_passed(self, column: Doubles) -> Mask:
-        with np.errstate(over="ignore"):
-            # A file may hold 0.45 in single precision, which is a little less than 0.45.
-            values = np.where(column == np.float32(self.value), self.value, column)
-        return np.asarray(_COMPARISONS[self.comparison](values, self.value))
 
 
 @dataclass(frozen=True)

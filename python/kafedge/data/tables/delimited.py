@@ -1,26 +1,19 @@
 """Tables of text cells: CSV and its relatives, plain or gzipped, and the rows of a worksheet."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import TextIO
 
 import polars as pl
 
 from kafedge.data.tables.layout import Row, find_layout, find_separator
 from kafedge.data.tables.numbers import NumberStyle
 from kafedge.data.tables.table import ROW, SAMPLE_ROWS, Table, checked_header, quoted
+from kafedge.data.tables.text import TextFile
 from kafedge.errors import DataError
 
-MAX_LINE = 1 << 20
-_BLOCK = 1 << 22
-_NOT_ASCII = bytes(range(128, 256))
 _UNIT_SEPARATOR = "\x1f"
 """Stands between cells once their quotes are gone."""
 
@@ -30,25 +23,18 @@ _Source = Callable[[int], Iterator[_Lines]]
 
 
 def text_table(path: Path, label: str, compressed: bool) -> Table:
-    name = str(path)
-    with _opened(path, compressed) as file:
-        head = [line for _ in range(SAMPLE_ROWS) if (line := _read_line(name, file))]
-        if any("\0" in line for line in head):
-            raise _not_text(name)
-        # NumPy writes its header as a comment.
-        head = [line.removeprefix("# ") for line in head]
+    file = TextFile(path, compressed)
+    # NumPy writes its header as a comment.
+    head = [line.removeprefix("# ") for line in file.head(SAMPLE_ROWS)]
+    with file.reading():
         separator = find_separator(head)
         rows = list(_split(head, separator, first_row=1))
 
     def lines(first_row: int) -> Iterator[_Lines]:
-        with _opened(path, compressed) as file:
-            for _ in range(first_row - 1):
-                file.readline()
-            while block := _read_block(name, file):
-                yield _block_lines(block, separator, first_row)
-                first_row += block.count("\n")
+        with file.reading():
+            yield from (_block_lines(text, separator, row) for row, text in file.blocks(first_row))
 
-    return _table(name, label, rows, lines)
+    return _table(str(path), label, rows, lines)
 
 
 def rows_table(name: str, label: str, rows: Sequence[Row], style: NumberStyle) -> Table:
@@ -72,53 +58,6 @@ def _table(
     # The sample may end inside a quoted cell, so its last row is left out.
     whole = body[:-1] if len(body) > SAMPLE_ROWS // 2 else body
     return Table(name, label, _cells(name, header, _joined(whole), ()), blocks, style)
-
-
-@contextmanager
-def _opened(path: Path, compressed: bool) -> Iterator[TextIO]:
-    opener = gzip.open if compressed else open
-    try:
-        with opener(path, "rb") as raw:
-            encoding = _encoding(raw.read(MAX_LINE))
-        with opener(path, "rt", encoding=encoding) as file:
-            yield file
-    except UnicodeDecodeError:
-        raise _not_text(str(path)) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise DataError(f"{path} is a cut-off or damaged gzip file") from None
-    except csv.Error as error:
-        raise DataError(f"{path} has an unclosed quote or an overlong cell: {error}") from None
-
-
-def _not_text(name: str) -> DataError:
-    return DataError(f"{name} is not Parquet, a workbook or text in one encoding: save it as UTF-8")
-
-
-def _encoding(head: bytes) -> str:
-    if head.isascii():
-        return "utf-8"  # Most files are, and ftfy takes longer to import than they do to read.
-    from ftfy import guess_bytes
-
-    guess = guess_bytes(head.rstrip(_NOT_ASCII) if len(head) == MAX_LINE else head)[1]
-    return "utf-8-sig" if guess.startswith("utf-8") else guess
-
-
-def _read_line(name: str, file: TextIO) -> str:
-    line = file.readline(MAX_LINE)
-    if len(line) == MAX_LINE:
-        raise DataError(f"{name} has a line of over {MAX_LINE:,} characters: it is not a table")
-    return line
-
-
-def _read_block(name: str, file: TextIO) -> str:
-    """Whole lines, going on past a line break in a quoted cell."""
-    parts = [file.read(_BLOCK), _read_line(name, file)]
-    quotes = sum(part.count('"') for part in parts if '"' in part)
-    for line in islice(iter(lambda: _read_line(name, file), ""), 1000 * (quotes % 2)):
-        parts.append(line)
-        if line.count('"') % 2:
-            break
-    return "".join(parts)
 
 
 def _split(

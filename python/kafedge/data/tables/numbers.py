@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "nat", "-", "?")
@@ -58,7 +57,7 @@ class NumberStyle:
         """The cells as Float64, null where missing or unreadable, and which are unreadable."""
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
             values = cells.alias("").cast(pl.Float64)
-            return values, pl.Series(np.isinf(values.to_numpy()))
+            return values, values.is_infinite().fill_null(False)
 
         text = as_text(cells)
         values = self._cast(text)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import polars as pl
 
 from kafedge.data.tables.table import quoted
@@ -31,7 +30,9 @@ def parse_timestamps(
     fitting = [date for date in _DATES if _parse(cells[:1], date)[0] is not None]
     slices = [cells.slice(start, _SLICE_ROWS) for start in range(0, len(cells), _SLICE_ROWS)]
     read = {date: pl.concat([_parse(part, date) for part in slices]).rechunk() for date in fitting}
-    whole = {_ORDERS.get(date): stamps for date, stamps in read.items() if not stamps.has_nulls()}
+    whole = {
+        _ORDERS.get(date, ""): stamps for date, stamps in read.items() if not stamps.has_nulls()
+    }
     if not whole:
         index = max((stamps.is_null().arg_true()[0] for stamps in read.values()), default=0)
         raise DataError(
@@ -40,9 +41,9 @@ def parse_timestamps(
         )
     if "ymd" in whole and order not in whole:
         # With the day taken for the year, readings that are days apart would be years apart.
-        steps = {key: _usual_step(stamps) for key, stamps in whole.items()}
-        limit = 50 * min(steps.values())
-        whole = {key: whole[key] for key in whole if steps[key] <= limit}
+        days = pl.all().dt.epoch("d").diff().abs().replace(0, None).median().fill_null(0)
+        steps = pl.DataFrame(whole).select(days).row(0, named=True)
+        whole = {key: whole[key] for key in whole if steps[key] <= 50 * min(steps.values())}
     (found, stamps), *others = [(order, whole[order])] if order in whole else whole.items()
     for differ in (stamps != other for _, other in others if (stamps != other).any()):
         raise DataError(
@@ -50,12 +51,7 @@ def parse_timestamps(
             f"the day or the month first{', or the year' * ('ymd' in whole)}; say which with "
             "`Columns.date_order`, or write dates as 2024-01-31"
         )
-    return stamps, None if others else found
-
-
-def _usual_step(stamps: pl.Series) -> float:
-    days = stamps.dt.epoch("d").diff().abs()
-    return float(np.median(days.filter(days > 0))) if (days > 0).any() else 0.0
+    return stamps, found if found and not others else None
 
 
 def _parse(cells: pl.Series, date: str) -> pl.Series:
