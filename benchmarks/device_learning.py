@@ -9,9 +9,10 @@ import argparse
 import numpy as np
 from numpy.typing import NDArray
 
-from kafedge import Fleet, RulModel, _native, metrics, read_fleet, runtime
+from kafedge import Fleet, RulModel, _native, metrics, read_fleet
 from kafedge.edge import export, replay
 from kafedge.edge.exporter import RECORD_ROWS
+from kafedge.format.device_model import metadata
 
 FIRST_UNITS = 10
 FAILURES = (0, 5, 10, 20, 40, 90)
@@ -19,7 +20,7 @@ FAILURES = (0, 5, 10, 20, 40, 90)
 
 def device_lives(model_bin: bytes, failed: list[Fleet], test: Fleet) -> NDArray[np.float32]:
     """Each test unit's last answer from a device that has seen these units fail."""
-    fleets, names = [*failed, test], runtime.metadata(model_bin)["inputs"]
+    fleets, names = [*failed, test], metadata(model_bin)["inputs"]
     lengths = np.concatenate([np.diff(fleet.starts) for fleet in fleets])
     ages = np.concatenate([fleet.age for fleet in fleets], dtype=np.float32)
     readings = np.vstack([fleet.matrix(names, np.float32) for fleet in fleets])

@@ -8,8 +8,9 @@ import argparse
 
 import numpy as np
 
-from kafedge import Fleet, RulModel, _native, read_fleet, runtime
+from kafedge import Fleet, RulModel, _native, read_fleet
 from kafedge.edge import export
+from kafedge.format.device_model import metadata
 
 PRECISIONS = (None, "f32", "int16", "int8")
 
@@ -18,9 +19,9 @@ def cell(model: RulModel, precision: str | None, test: Fleet, expected: np.ndarr
     if precision in ("int16", "int8") and "kernel" not in model.filter.params:
         return ""
     exported = export(model, precision=precision)
-    readings = test.matrix(runtime.metadata(exported.data)["inputs"], np.float32)
+    readings = test.matrix(metadata(exported.data)["inputs"], np.float32)
     device = _native.EdgeModel(exported.data)
-    lives, *_ = device.run_fleet(test.starts, test.age.astype(np.float32), readings)
+    lives = device.run_fleet(test.starts, test.age.astype(np.float32), readings)[:, 0]
     chosen = "" if precision else f"{device.precision}: "
     return f"{chosen}{np.abs(lives - expected).max():.3f} ({exported.max_error:.3f})"
 

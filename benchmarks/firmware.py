@@ -47,7 +47,7 @@ def profile() -> Table:
     file = ModelFile.open(export(kafedge.RulModel().fit(kafedge.read_fleet("FD004"))))
     assert file.inputs
     unit = kafedge.read_fleet("FD004", split="test").take_units([0])
-    *before, last = scripts.for_fleet(file.host, unit, file.inputs.names).requests
+    *before, last = scripts.for_fleet(file.host, unit, file.inputs).requests
     emulator = Emulator(firmware.image())
     device = Device(emulator)
     device.install(file.data)

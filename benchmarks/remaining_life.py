@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from benchmarks import fleet_faults as faults
+from benchmarks.cross_validation import held_out, scored
 
 from kafedge import Fleet, RulModel, metrics, read_fleet
-from kafedge.rul.validation import Folds
 
 SUBSETS = ("FD001", "FD002", "FD003", "FD004")
 SEEDS = range(5)
@@ -57,11 +57,10 @@ def table(title: str, measure: Callable[[str, int], Figures]) -> None:
 
 
 def cross_validation(name: str, seed: int) -> Figures:
-    folds = Folds.of(fleets(name)[0])
-    models = [(folds.fit(RulModel(seed=seed), k), folds.held_out(k)) for k in range(len(folds))]
-    scored = pl.concat(folds.scored(*pair) for pair in models)
-    near = scored.filter(pl.col("true") <= 30)
-    return scores(scored, scored["true"]) | {
+    models = held_out(fleets(name)[0], RulModel(seed=seed))
+    answers = pl.concat(scored(*pair) for pair in models)
+    near = answers.filter(pl.col("true") <= 30)
+    return scores(answers, answers["true"]) | {
         "coverage, 30 or less left": scores(near, near["true"])["coverage"],
         "largest rise after failure": max(faults.largest_rise(*pair) for pair in models),
     }
@@ -105,7 +104,7 @@ def sized(name: str, limit: int) -> tuple[int, float] | None:
     """The bytes and mean test RMSE of the best model within `limit`, if there is one."""
     train, test = fleets(name)
     try:
-        models = [RulModel(max_bytes=limit, seed=s).fit(train, calibrate=False) for s in range(3)]
+        models = [RulModel(max_bytes=limit, seed=s).fit(train) for s in range(3)]
     except ValueError:
         return None
     size = max(model.summary()["model_bytes"] for model in models)

@@ -16,7 +16,7 @@ SOURCES = (
     "Cargo.toml",
     "firmware-sim/.cargo/config.toml",
     "firmware-sim/Cargo.*",
-    "firmware-sim/memory.x",
+    "firmware-sim/*.x",
     "firmware-sim/src/**/*.rs",
     "rust/core/Cargo.toml",
     "rust/core/build.rs",

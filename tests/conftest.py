@@ -1,7 +1,10 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
+
+import c_runtime as c
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +22,12 @@ def cmapss(data_folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KAFEDGE_DATA", str(data_folder / "cmapss"))
         yield data_folder / "cmapss"
+
+
+@pytest.fixture(scope="session")
+def c_runtime():
+    """From a model.bin to the C library, started on it."""
+    return partial(c.Runtime, c.build())
 
 
 @pytest.hookimpl(wrapper=True)

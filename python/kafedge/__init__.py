@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kafedge import edge as edge
     from kafedge import metrics as metrics
+    from kafedge import report as report
     from kafedge._native import set_threads as set_threads
     from kafedge.data import *  # noqa: F403
+    from kafedge.edge import export as export
+    from kafedge.edge import replay as replay
     from kafedge.errors import *  # noqa: F403
     from kafedge.filters import *  # noqa: F403
+    from kafedge.loading import load as load
+    from kafedge.loading import loads as loads
     from kafedge.rul import RulModel as RulModel
-    from kafedge.storage import load as load
+    from kafedge.rul.tuning import tune as tune
 
 # Each name is imported on first use, so that the command line starts without NumPy.
 _EXPORTS = {
@@ -26,7 +31,9 @@ _EXPORTS = {
         "ANSQKRLS NystromKRLS EXKRLS KRLST SFKLMS SFVLRKAF"
     ),
     "rul": "RulModel",
-    "storage": "load",
+    "rul.tuning": "tune",
+    "edge": "export replay",
+    "loading": "load loads",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
@@ -34,7 +41,7 @@ if not TYPE_CHECKING:
     __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> Any:
-        if name in ("edge", "filters", "metrics"):
+        if name in ("edge", "filters", "metrics", "report"):
             return import_module(f"{__name__}.{name}")
         if name not in _HOMES and name != "__version__":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

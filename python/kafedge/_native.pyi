@@ -6,11 +6,13 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from kafedge.runtime import Grid, KernelSum
+from kafedge.format.kernel_sum import Grid, KernelSum
+from kafedge.pipeline import Rows
 
 __version__: str
 
 _Floats = NDArray[np.floating[Any]]
+_Singles = NDArray[np.float32]
 
 # Filters
 
@@ -82,10 +84,11 @@ class Filter:
 # Files
 
 HEADER_BYTES: int
+FORMAT_VERSION: int
 
 def pack(kind: str, sections: Sequence[tuple[bytes, bytes]]) -> bytes: ...
-def unpack(data: bytes) -> tuple[str, list[tuple[bytes, bytes]]]:
-    """The kind of a file, and its tags and sections."""
+def unpack(data: bytes) -> tuple[int, str, list[tuple[bytes, bytes]]]:
+    """The version and kind of a file, and its tags and sections."""
 
 def declared_length(header: bytes) -> int: ...
 
@@ -99,34 +102,52 @@ def refusal_text(code: int) -> str:
 STATUS_NAMES: list[str]
 """The name of each bit of a status, from the lowest."""
 
-@final
-class Life:
-    """All of a remaining-life model but its filter. Arrays are C-contiguous."""
+def write_stage(name: str, fields: Mapping[str, _Singles]) -> tuple[str, bytes]:
+    """A stage's tag and section, from a flat array for each of its fields."""
 
-    def __new__(cls, data: bytes) -> Life: ...
-    def observe(
-        self, starts: NDArray[np.int64], ages: NDArray[np.float32], readings: NDArray[np.float32]
-    ) -> tuple[NDArray[np.float32], NDArray[np.uint32]]:
-        """The features and status flags of every reading."""
-    def answer(
-        self, starts: NDArray[np.int64], flags: NDArray[np.uint32], outputs: NDArray[np.float32]
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], NDArray[np.uint32]]:
-        """Remaining life, lower bound, upper bound and status for the filter's outputs."""
+def write_state(fields: Mapping[str, _Singles]) -> bytes:
+    """What a life model remembers of a unit, likewise."""
+
+def locate_regimes(section: bytes, conditions: _Singles) -> NDArray[np.int64]: ...
+
+@final
+class Pipeline:
+    """A life model's stages, from a file of sections. Arrays are C-contiguous.
+
+    It answers with the saved `filter`, or else with the file's kernel sum.
+    """
+
+    def __new__(cls, file: bytes, filter: bytes | None = None) -> Pipeline: ...
+    @property
+    def state_words(self) -> int: ...
+    @property
+    def probabilities(self) -> list[float]:
+        """Those at which `quantiles` gives the life."""
+    def observe(self, rows: Rows, view: str) -> _Singles:
+        """For each wanted row: its status, and then one view of the model's memory."""
+    def project(self, tracks: _Singles, flags: NDArray[np.uint32]) -> _Singles: ...
+    def run(self, rows: Rows, states: _Singles | None = None) -> tuple[_Singles, _Singles]:
+        """The answer and outlook of each wanted row and, given `states`, the units' new ones."""
+    def step(
+        self, state: bytes, age: float, reading: Sequence[float], within: float | None = None
+    ) -> tuple[bytes, list[float], float | None]:
+        """One reading's new state, its answer, and its probability of failure `within`."""
+    def quantiles(self, at: _Singles) -> _Singles: ...
+    def failure_probabilities(self, at: _Singles, times: Sequence[float]) -> _Singles: ...
 
 # Device models
-
-_Singles = NDArray[np.float32]
 
 def grid_around(
     centers: NDArray[np.float64], bandwidth: float, precision: str
 ) -> tuple[list[float], float]:
     """The origin and step of a grid."""
 
-def ticks_per_step(precision: str) -> int: ...
+def quanta_per_step(precision: str) -> int: ...
 def round_to_grid(grid: Grid, centers: NDArray[np.float64]) -> NDArray[np.float64]: ...
-def encode_sum(sum: KernelSum) -> bytes: ...
-def fingerprint(data: bytes) -> int:
-    """What the known-answer test of this device model should expect."""
+def encode_sum(sum: KernelSum, split: int) -> bytes: ...
+def encode_learner(record_rows: int, filter: bytes) -> bytes: ...
+def seal(sections: Sequence[tuple[bytes, bytes]], samples: _Singles) -> bytes:
+    """A device model, with the answers that its test must expect."""
 
 @final
 class EdgeModel:
@@ -159,8 +180,8 @@ class EdgeModel:
         ages: _Singles,
         readings: _Singles,
         failures: _Singles | None = None,
-    ) -> tuple[_Singles, _Singles, _Singles, NDArray[np.uint32]]:
-        """Each reading's rul, lower, upper and status.
+    ) -> _Singles:
+        """A row for each reading: rul, lower, upper and status.
 
         `failures` tells a model that learns the age at which each unit failed, or NaN.
         """

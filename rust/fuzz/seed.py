@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kafedge import RulModel, _native, runtime, simulate_fleet
+from kafedge import RulModel, _native, simulate_fleet
 from kafedge.edge import export
 from kafedge.filters import FILTERS
+from kafedge.format.device_model import metadata
 
 # Commands of the serial protocol.
 SAVE, RESTORE, NEW_UNIT, READING, PREDICT, LEARN, UNIT_FAILED = 3, 4, *range(0x20, 0x25)
@@ -46,7 +47,7 @@ def main() -> None:
     model = RulModel(params={"budget": 8}).fit(fleet)
     for learn in (False, True):
         model_bin = export(model, learn=learn, record=4).data
-        readings = fleet.matrix(runtime.metadata(model_bin)["inputs"], np.float32)
+        readings = fleet.matrix(metadata(model_bin)["inputs"], np.float32)
         write(f"life-{learn}", model_bin, np.column_stack([fleet.age, readings])[:16])
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from kafedge import storage
+from kafedge import load
 from kafedge.cli import COMMANDS
 from kafedge.cli.output import show
 from kafedge.data import read_fleet
@@ -36,7 +36,7 @@ def test_each_command_has_help(name, run):
 
 
 def test_predict_prints_what_python_returns(run):
-    expected = storage.load("model.kaf").predict(read_fleet("test.csv"))
+    expected = load("model.kaf").predict(read_fleet("test.csv"))
     printed = table(run("predict model.kaf test.csv"))
     assert printed.columns == ["unit", "time", "rul", "lower", "upper", "status"]
     assert printed.cast(expected.schema).equals(expected)

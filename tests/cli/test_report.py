@@ -27,11 +27,15 @@ class Page(HTMLParser):
 
 
 def test_units_are_ranked_and_each_has_a_curve(run, folder):
-    run("report model.kaf test.csv --truth truth.csv")
+    options = "--within 5 --failure-cost 20"
+    run(f"report model.kaf test.csv --truth truth.csv {options}")
     report = Page(folder / "report.html")
-    predicted = pl.read_csv(run("predict model.kaf test.csv").stdout_bytes)
-    ranking = predicted.sort("lower", "rul", "unit")["unit"]
-    assert report.texts("a") == [str(unit) for unit in ranking]
+    predicted = pl.read_csv(run(f"predict model.kaf test.csv {options}").stdout_bytes)
+    ranked = predicted.sort(-pl.col("p_fail"), "lower", "rul", "unit")
+    due = ranked.filter(action="replace")["unit"]
+    assert report.texts("h2")[0] == f"Replace {len(due)} of 8 units"
+    assert report.texts("a") == [str(unit) for unit in (*due, *ranked["unit"])]
+    assert report.attributes.count(("class", "driver")) == 3 * len(due) > 0
     assert report.attributes.count(("class", "interval")) == 8
     assert {"Predicted against true", "Errors", "Sensors that matter"} <= set(report.texts("h2"))
     assert not any(re.search(r"\b(nan|inf)\b", value or "") for _, value in report.attributes)

@@ -58,11 +58,13 @@ def test_bands_follow_the_unit_of_time():
     assert figures["protocol"].endswith("scaled to -832 and +640")
 
 
-def test_failed_units_are_scored_at_every_reading_and_running_ones_not_at_all():
+def test_readings_are_scored_only_where_the_capped_life_is_known():
     fleet = read_fleet(FRAME.with_columns(failed=pl.col("unit") == 1))
     figures = metrics.evaluate(fleet, RUL, RUL, RUL, 125)
     assert figures["rmse"] == pytest.approx(math.sqrt((10**2 + 30**2) / 2))
-    assert figures["protocol"].startswith("every reading of 1 unit,")
+    assert figures["protocol"].startswith(
+        "every reading of 2 units, truth capped at 125, 1 censored"
+    )
 
 
 def test_unknown_lives_are_refused():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import kafedge
-from kafedge import runtime
 from kafedge.edge import export
+from kafedge.format.device_model import metadata
 
 
 @pytest.fixture(scope="package")
@@ -25,5 +25,5 @@ def model_bin(model):
 def rows(fleet, model_bin):
     """The starts, ages and readings of three units, as a device takes them."""
     starts = fleet.starts[:4]
-    readings = fleet.matrix(runtime.metadata(model_bin)["inputs"], np.float32)[: starts[-1]]
+    readings = fleet.matrix(metadata(model_bin)["inputs"], np.float32)[: starts[-1]]
     return starts, fleet.age[: starts[-1]].astype(np.float32), np.array(readings, order="C")

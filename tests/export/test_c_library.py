@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kafedge import LMS, _native, runtime
+from kafedge import LMS, _native
 from kafedge.edge import export
 from kafedge.edge.c_header import c_header
+from kafedge.format.kernel_sum import KernelSum
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "firmware-sim/c-example"
@@ -59,7 +60,7 @@ def test_the_example_gives_the_hosts_answers(model, rows, tmp_path, core):
         exported.save_c_header(tmp_path / "model.h")
         output = run(tmp_path, "make", "-sf", EXAMPLE / "Makefile", "run", *core)
         expected = _native.EdgeModel(exported.data).run_fleet(starts, ages, readings)
-        np.testing.assert_array_equal(np.loadtxt(output.splitlines(), np.float32).T, expected)
+        np.testing.assert_array_equal(np.loadtxt(output.splitlines(), np.float32), expected)
 
 
 @needs("cc")
@@ -74,7 +75,7 @@ def test_a_model_may_be_named_as_the_library_is(model, tmp_path):
 def test_column_names_stay_text(model, tmp_path):
     names = ['*/ "; #error', "back\\", "two\nlines", "??/", "温度 %s", "a\x017"]
     frontend = replace(model._trained.frontend, metadata={"inputs": names})
-    (tmp_path / "m.h").write_text(c_header(runtime.build(model.filter, frontend), "m"))
+    (tmp_path / "m.h").write_text(c_header(frontend.around(KernelSum.of(model.filter)), "m"))
     (tmp_path / "main.c").write_text(
         '#include <stdio.h>\n#include "m.h"\n'
         "int main(void) { const char *names[] = M_COLUMN_NAMES;\n"

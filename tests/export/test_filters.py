@@ -5,10 +5,12 @@ import struct
 import numpy as np
 import pytest
 
-from kafedge import ALDKRLS, KRLS, LMS, QKLMS, NystromKRLS, _native, storage
+from kafedge import ALDKRLS, KRLS, LMS, QKLMS, NystromKRLS, _native
 from kafedge.edge import export
 from kafedge.filters import FILTERS
-from kafedge.runtime import Frontend, Grid, build
+from kafedge.format.container import pack, unpack
+from kafedge.format.device_model import Frontend
+from kafedge.format.kernel_sum import Grid, KernelSum
 
 DEFAULTS = _native.filter_defaults()
 GAUSSIAN = [name for name, params in DEFAULTS.items() if "kernel" in params]
@@ -56,7 +58,9 @@ def test_other_kernels_export_as_f32(name, kernel):
 def test_projection_beats_rounding_alone():
     filter_ = NystromKRLS(budget=100, regularization=1e-3).fit(X[TRAIN], Y[TRAIN])
     grid = Grid.around(filter_.centers_, filter_.native_.params["bandwidth"], "int8")
-    naive = _native.EdgeModel(build(filter_.native_, Frontend(None, {}, np.ones((1, 6))), grid))
+    naive = _native.EdgeModel(
+        Frontend(test_rows=np.ones((1, 6))).around(KernelSum.of(filter_.native_).on(grid))
+    )
     naive_errors = np.abs(naive.predict(X[FRESH]) - filter_.predict(X[FRESH]))
     assert errors(export(filter_, precision="int8"), filter_).mean() < naive_errors.mean() / 3
 
@@ -97,10 +101,10 @@ def test_a_model_that_only_predicts_refuses_to_learn():
 
 
 def test_a_learner_that_claims_absurd_memory_is_refused():
-    sections = storage.unpack(export(fitted("lms"), learn=True).data)[1]
+    sections = unpack(export(fitted("lms"), learn=True).data)
     sections["LERN"] = struct.pack("<I", 2**32 - 1) + sections["LERN"][4:]
     with pytest.raises(ValueError, match="too large"):
-        _native.EdgeModel(storage.pack("edge", sections))
+        _native.EdgeModel(pack("edge", sections))
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,17 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from kafedge import _native, storage
-from kafedge.runtime import Frontend, Grid, KernelSum, build_sum
+from kafedge import _native, format
+from kafedge.format.container import pack, unpack
+from kafedge.format.device_model import Frontend
+from kafedge.format.kernel_sum import Grid, KernelSum
 
 PRECISIONS = ["f32", "int16", "int8"]
 
 
 def built(kernel_sum):
     rows = np.ones((1, 1 + kernel_sum.centers.shape[1]))
-    return build_sum(kernel_sum, Frontend(None, {}, rows))
+    return Frontend(test_rows=rows).around(kernel_sum)
 
 
 def predict(kernel_sum, x):
@@ -90,7 +92,7 @@ def test_an_overflow_is_an_error_and_not_infinity():
 def test_writes_the_documented_bytes(precision, step, form, centres):
     grid = Grid([0.0, 0.0], step, precision)
     kernel_sum = KernelSum(np.array([[1.0, 2], [3, -4]]), np.array([[1.0], [-2]]), [2.0], grid=grid)
-    assert storage.unpack(built(kernel_sum))[1]["KSUM"] == bytes.fromhex(
+    assert unpack(built(kernel_sum))["KSUM"] == bytes.fromhex(
         f"{form} 01 0000  02000000  04000000"  # form, bandwidths, inputs, centres
         "00000000 00000000"  # feedback, previous output
         "00000042  00000000 00000000"  # ticks per unit, origin
@@ -99,29 +101,29 @@ def test_writes_the_documented_bytes(precision, step, form, centres):
     )
 
 
-def test_a_released_file_keeps_passing_its_known_answer_test():
+def test_a_released_file_keeps_its_answers():
     file = bytes.fromhex(
         "894b414601000300700000004b53554d3c0000000301000002000000040000000000000000000000"
         "000000420000000000000000a48a0b000000803f000000c000000000000000008183827c80808080"
         "5445535414000000ce5f3173010000000000803f0000803f0000803f4a814213"
     )
-    model = _native.EdgeModel(file)
+    model = _native.EdgeModel(format.current(file))
     expected = np.exp(-1 / 8) - 2 * np.exp(-29 / 8)
     assert model.predict(np.ones((1, 2), np.float32)) == pytest.approx(expected, rel=1e-5)
 
 
 def test_a_changed_weight_fails_the_known_answer_test():
-    sections = storage.unpack(built(KernelSum(np.ones((1, 1)), np.array([[3.0]]), [1.0])))[1]
+    sections = unpack(built(KernelSum(np.ones((1, 1)), np.array([[3.0]]), [1.0])))
     sections["KSUM"] = sections["KSUM"].replace(struct.pack("<f", 3), struct.pack("<f", 3.001))
     with pytest.raises(ValueError, match="known-answer"):
-        _native.EdgeModel(storage.pack("edge", sections))
+        _native.EdgeModel(pack("edge", sections))
 
 
 def test_a_section_from_a_later_release_is_skipped():
     kernel_sum = gaussian("int8", 8, 3, [1.0])
-    sections = {"NEWS": b"later"} | storage.unpack(built(kernel_sum))[1]
+    sections = {"NEWS": b"later"} | unpack(built(kernel_sum))
     x = np.float32(kernel_sum.centers)
-    later = _native.EdgeModel(storage.pack("edge", sections))
+    later = _native.EdgeModel(pack("edge", sections))
     np.testing.assert_array_equal(later.predict(x), predict(kernel_sum, x))
 
 
@@ -129,8 +131,8 @@ def test_a_section_from_a_later_release_is_skipped():
 @pytest.mark.parametrize("size", [0, 2**30, 2**32 - 4])
 @pytest.mark.parametrize("offset", [4, 8])
 def test_absurd_sizes_are_refused(precision, size, offset):
-    sections = storage.unpack(built(gaussian(precision, 8, 3, [1.0])))[1]
+    sections = unpack(built(gaussian(precision, 8, 3, [1.0])))
     sum_section = bytearray(sections["KSUM"])
     struct.pack_into("<I", sum_section, offset, size)
     with pytest.raises(ValueError, match="not valid"):
-        _native.EdgeModel(storage.pack("edge", sections | {"KSUM": bytes(sum_section)}))
+        _native.EdgeModel(pack("edge", sections | {"KSUM": bytes(sum_section)}))

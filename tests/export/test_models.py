@@ -8,9 +8,10 @@ import pytest
 from click.testing import CliRunner
 
 import kafedge
-from kafedge import _native, storage
+from kafedge import _native
 from kafedge.cli import main
 from kafedge.edge import export
+from kafedge.format.container import unpack
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def host_rul(model, fleet, rows):
 
 
 def device_rul(model_bin, rows):
-    return _native.EdgeModel(model_bin).run_fleet(*rows)[0]
+    return _native.EdgeModel(model_bin).run_fleet(*rows)[:, 0]
 
 
 @pytest.mark.parametrize("precision", [None, "int8", "int16"])
@@ -57,8 +58,8 @@ def test_a_device_learns_a_unit_when_told_of_its_failure(model, rows):
     twice = np.array([0, end, 2 * end]), np.tile(ages[:end], 2), np.tile(readings[:end], (2, 1))
     device = _native.EdgeModel(export(model, learn=True).data)
 
-    untold = device.run_fleet(*twice)[0].reshape(2, -1)
-    told = device.run_fleet(*twice, np.float32([ages[end - 1] + 40, np.nan]))[0].reshape(2, -1)
+    untold = device.run_fleet(*twice)[:, 0].reshape(2, -1)
+    told = device.run_fleet(*twice, np.float32([ages[end - 1] + 40, np.nan]))[:, 0].reshape(2, -1)
     np.testing.assert_array_equal(untold[0], untold[1])
     np.testing.assert_array_equal(told[0], untold[0])
     assert (told[1] - told[0])[-30:].mean() > 0.1
@@ -73,7 +74,7 @@ def test_every_truncation_and_flipped_bit_is_refused(model_bin):
     for bit in range(8 * len(model_bin)):
         damaged = bytearray(model_bin)
         damaged[bit // 8] ^= 1 << bit % 8
-        for read in (_native.EdgeModel, storage.unpack):
+        for read in (_native.EdgeModel, unpack):
             with pytest.raises(ValueError):
                 read(bytes(damaged))
 

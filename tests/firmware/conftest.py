@@ -82,7 +82,7 @@ def unit(fleet):
 
     def readings(model_bin):
         file = ModelFile.open(model_bin)
-        script = scripts.for_fleet(file.host, fleet.take_units([0]), file.inputs.names)
+        script = scripts.for_fleet(file.host, fleet.take_units([0]), file.inputs)
         return script.requests[1:], [row.tobytes() for row in script.expected]
 
     return readings

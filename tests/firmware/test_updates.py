@@ -4,10 +4,11 @@ import struct
 import pytest
 from unicorn import UC_HOOK_MEM_WRITE
 
-from kafedge import _native, storage
+from kafedge import _native
 from kafedge.edge.connection import connect
 from kafedge.edge.device import Command, RefusedError
 from kafedge.edge.emulator import BANKS, BANKS_BYTES
+from kafedge.format.container import pack, unpack
 
 
 def answer(device, request):
@@ -124,13 +125,13 @@ def test_an_installed_model_takes_no_earlier_state(device, life_bins, unit, succ
 
 def test_a_model_that_fails_its_known_answers_does_not_take_over(device, life_bins, unit):
     old, new = life_bins
-    sections = storage.unpack(new)[1]
+    sections = unpack(new)
     sections["TEST"] = bytes([sections["TEST"][0] ^ 1]) + sections["TEST"][1:]
     requests, expected = unit(old)
     device.install(old)
     device.call_all(requests[:5])
     with pytest.raises(RefusedError, match="known-answer test"):
-        device.install(storage.pack("edge", sections))
+        device.install(pack("edge", sections))
     assert answer(device, requests[5]) == expected[5]
     reboot(device)
     assert device.describe().model_id == identity(old)

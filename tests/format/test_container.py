@@ -6,15 +6,16 @@ import zlib
 
 import pytest
 
-from kafedge import files, storage
+from kafedge import files, load
+from kafedge.format.container import pack, unpack
 
 SECTIONS = {"meta": b"hello", "DATA": b"\x01\x02\x03\x04"}
 # The example in docs/format.md.
 FILE = bytes.fromhex(
-    "894b4146 0100 0300 2c000000"
+    "894b4146 0200 0300 2c000000"
     "6d657461 05000000 68656c6c6f000000"
     "44415441 04000000 01020304"
-    "871327bd"
+    "7968c7d9"
 )
 
 
@@ -23,15 +24,15 @@ def resealed(data):
 
 
 def test_packs_to_the_documented_bytes():
-    assert storage.pack("edge", SECTIONS) == FILE == resealed(FILE)
+    assert pack("edge", SECTIONS) == FILE == resealed(FILE)
 
 
 def test_reads_the_documented_bytes():
-    assert storage.unpack(FILE) == ("edge", SECTIONS)
+    assert (unpack(FILE).kind, unpack(FILE)) == ("edge", SECTIONS)
 
 
 def test_the_first_of_two_sections_with_one_tag_counts():
-    assert storage.unpack(resealed(FILE.replace(b"DATA", b"meta")))[1] == {"meta": b"hello"}
+    assert unpack(resealed(FILE.replace(b"DATA", b"meta"))) == {"meta": b"hello"}
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_the_first_of_two_sections_with_one_tag_counts():
         (FILE.replace(b"hello", b"jello"), "damaged"),
         (b"unit,time\n1,1\n", "not a kafedge file"),
         (FILE, r"a device model .*, not a trained model"),
-        (resealed(FILE[:4] + b"\2\0" + FILE[6:]), "later release"),
+        (resealed(FILE[:4] + b"\3\0" + FILE[6:]), "later release"),
         (resealed(FILE[:6] + b"\x63\0" + FILE[8:]), "later release"),
         (resealed(FILE[:8] + b"\xff" * 4 + FILE[12:]), "cut off"),
         (resealed(FILE[:16] + b"\xff" * 4 + FILE[20:]), "not valid"),
@@ -54,12 +55,12 @@ def test_a_bad_file_is_refused_by_name(tmp_path, data, reason):
     path = tmp_path / "pump.kaf"
     path.write_bytes(data)
     with pytest.raises(ValueError, match=rf"pump\.kaf: .*{reason}"):
-        storage.load(path)
+        load(path)
 
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"pump\.kaf"):
-        storage.load(tmp_path / "pump.kaf")
+        load(tmp_path / "pump.kaf")
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from benchmarks import cross_validation
 from benchmarks.fleet_faults import changed, dirty
 
 from kafedge import Columns, RulModel, metrics, read_fleet, simulate_fleet, simulate_test_fleet
-from kafedge.rul.validation import Folds
 
 
 def quick(fleet, **settings):
@@ -61,8 +61,8 @@ def test_running_units_are_not_taken_for_failed(other_pumps):
 
 
 def test_small_fleets(pumps, other_pumps, judge):
-    with pytest.raises(ValueError, match="at least 5 failed units, and has 4"):
-        quick(pumps.take_units(np.arange(4)))
+    with pytest.raises(ValueError, match="at least 2 failed units, and has 1"):
+        quick(pumps.take_units(np.arange(1)))
     for first in (0, 10, 20):
         model = RulModel().fit(pumps.take_units(np.arange(first, first + 10)))
         assert judge(model, other_pumps)[1] >= 0.8
@@ -107,7 +107,10 @@ def test_sensors_without_wear_are_dropped(pump_model, pumps):
     assert set(pump_model.summary()["dropped"]) == {"supply_voltage", "inlet_pressure"}
     assert sum(pump_model.importance().values()) == pytest.approx(1)
     with pytest.raises(ValueError, match="no column is left"):
-        quick(replace(pumps, values={"supply_voltage": pumps.values["supply_voltage"]}))
+        quick(
+            replace(pumps, values={"supply_voltage": pumps.values["supply_voltage"]}),
+            features="health",
+        )
 
 
 def test_a_sensor_fitted_mid_life_or_seldom_read_is_a_sensor(pumps, pump_model):
@@ -129,9 +132,9 @@ def test_a_named_condition_does_not_hide_another():
 
 
 def test_batteries(data_folder):
-    folds = Folds.of(read_fleet(sorted((data_folder / "battery").glob("*.csv"))))
-    model = folds.fit(RulModel(), 0, calibrate=False)
-    scored = folds.scored(model, folds.held_out(0))
+    fleet = read_fleet(sorted((data_folder / "battery").glob("*.csv")))
+    [(model, held_out)] = cross_validation.held_out(fleet, RulModel(), slice(1))
+    scored = cross_validation.scored(model, held_out)
     assert model.summary()["conditions"] == []
     assert metrics.rmse(scored["rul"], scored["true"]) < 0.08 * model.cap
 
@@ -139,8 +142,10 @@ def test_batteries(data_folder):
 def test_crack_growth_beats_age_alone(data_folder):
     table = pl.read_csv(data_folder / "crack-growth/virkler.csv")
     table = table.with_columns(failed=(pl.col("V3").max().over("V1") >= 30).cast(pl.Int8))
-    folds = Folds.of(read_fleet(table, columns=Columns(unit="V1", time="V2", failed="failed")))
-    scored = pl.concat(folds.run(RulModel(), fold, calibrate=False) for fold in range(4))
+    fleet = read_fleet(table, columns=Columns(unit="V1", time="V2", failed="failed"))
+    scored = pl.concat(
+        cross_validation.scored(*pair) for pair in cross_validation.held_out(fleet, RulModel())
+    )
     # The best that age alone can do, as it is fitted to the very readings that are scored.
     by_age = scored.select(pl.col("true").mean().over("time"))["true"]
     assert metrics.rmse(scored["rul"], scored["true"]) < 0.8 * metrics.rmse(by_age, scored["true"])

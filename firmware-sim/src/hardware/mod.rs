@@ -29,3 +29,9 @@ impl<T> Register<T> {
         unsafe { self.0.write_volatile(value) }
     }
 }
+
+/// No interrupt is ever taken, so the table has one entry in place of the architecture's 240.
+// SAFETY: cortex-m-rt leaves this symbol and this section to the device, and nothing else has them.
+#[unsafe(link_section = ".vector_table.interrupts")]
+#[unsafe(no_mangle)]
+static __INTERRUPTS: [usize; 1] = [0];

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from kafedge import metrics
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet
 from kafedge.cli.output import show
@@ -35,5 +34,4 @@ def command(
     such as FD001 means the test file with its truth.
     """
     model, fleet = model_and_fleet(model_path, data, columns, truth, all_failed)
-    rul, lower, upper = model.predict(fleet, all_readings=True)["rul", "lower", "upper"]
-    show(metrics.evaluate(fleet, rul, lower, upper, model.cap, all_readings=all_readings), as_json)
+    show(model.evaluate(fleet, all_readings=all_readings), as_json)

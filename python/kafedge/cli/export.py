@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from kafedge import storage
 from kafedge.cli.inputs import protect_inputs
 from kafedge.cli.options import json_option, model_argument, output_option, size
 from kafedge.cli.output import note, show
 from kafedge.edge.exporter import PRECISIONS, RECORD_ROWS, export
+from kafedge.loading import load
 
 _DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h")}
 
@@ -53,7 +53,7 @@ def command(
     target = target or ("c" if output and output.suffix == ".h" else "edge")
     output = output or _DEFAULT_OUTPUTS[target]
     protect_inputs(output, model_path)
-    exported = export(storage.load(model_path), **how)
+    exported = export(load(model_path), **how)
     if target == "c":
         exported.save_c_header(output, name)
     else:

@@ -5,10 +5,13 @@ from typing import Any
 
 import click
 
-from kafedge import runtime, storage
+from kafedge import format
 from kafedge.cli import options
 from kafedge.cli.output import show
 from kafedge.edge.needs import describe
+from kafedge.format.container import unpack
+from kafedge.format.device_model import metadata
+from kafedge.loading import load
 
 
 @click.command()
@@ -16,23 +19,27 @@ from kafedge.edge.needs import describe
 @options.json_option
 def command(model_path: Path, as_json: bool) -> None:
     """Check a file from `train`, `export` or a filter's `save`, and say what it holds."""
-    data = storage.read_bytes(model_path)
-    with storage.reading(model_path):
-        kind, _ = storage.unpack(data, "model", "filter", "edge")
-        figures = _device_model(data) if kind == "edge" else {}
+    data = format.read_bytes(model_path)
+    with format.reading(model_path):
+        sections = unpack(data, "model", "filter", "edge")
+        kind = sections.kind
+        figures = _device_model(format.current(data)) if kind == "edge" else {}
     if kind == "model":
-        model = storage.load(model_path)
+        model = load(model_path)
         roles = model.columns.to_json()
         figures = model.summary() | {"roles": roles, "importance": model.importance()}
     elif kind == "filter":
-        figures = _filter(storage.load(model_path).native_)
-    show({"kind": kind, "file_bytes": len(data), **figures}, as_json)
+        figures = _filter(load(model_path).native_)
+    show(
+        {"kind": kind, "format_version": sections.version, "file_bytes": len(data), **figures},
+        as_json,
+    )
 
 
 def _device_model(data: bytes) -> dict[str, Any]:
-    metadata = runtime.metadata(data)
-    roles = {"roles": metadata.pop("columns")} if "columns" in metadata else {}
-    return describe(data) | metadata | roles
+    found = metadata(data)
+    roles = {"roles": found.pop("columns")} if "columns" in found else {}
+    return describe(data) | found | roles
 
 
 def _filter(native: Any) -> dict[str, Any]:

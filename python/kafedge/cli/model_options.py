@@ -44,7 +44,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     "features": (
         "--features",
         {"type": click.Choice(CHOICES["features"])},
-        "Track each unit (the default), or use one reading alone.",
+        "history, the default, takes the best of health, trends and age. raw is one reading alone.",
     ),
     "scaling": ("--scaling", {"type": click.Choice(CHOICES["scaling"])}, "For raw features."),
     "order": (

@@ -112,3 +112,10 @@ def column_options(command: _Command) -> _Command:
 all_failed_option = click.option(
     "--all-failed", is_flag=True, help="Take every unit as failed at its last reading."
 )
+
+within_option = click.option(
+    "--within", type=float, metavar="T", help="The time until the next chance to replace a unit."
+)
+failure_cost_option = click.option(
+    "--failure-cost", type=float, metavar="R", help="What a failure costs, in replacements."
+)

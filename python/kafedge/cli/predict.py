@@ -15,6 +15,8 @@ from kafedge.data import Columns
 @options.data_argument
 @options.output_option(None, "Write the CSV to this file instead of stdout.")
 @click.option("--all-readings", is_flag=True, help="A row for every reading, not only the last.")
+@options.within_option
+@options.failure_cost_option
 @options.column_options
 @options.threads_option
 def command(
@@ -22,13 +24,19 @@ def command(
     data: tuple[str, ...],
     output: Path | None,
     all_readings: bool,
+    within: float | None,
+    failure_cost: float | None,
     columns: Columns,
 ) -> None:
     """Predict each unit's remaining life, as CSV: unit,time,rul,lower,upper,status.
 
     Life lies between lower and upper nine times in ten. The status says when to doubt that.
+    --within adds p_fail, the probability of failure in that time. --failure-cost then adds the
+    action that costs least in the long run: replace or keep.
     """
     protect_inputs(output, model_path, *data)
     model, fleet = model_and_fleet(model_path, data, columns)
-    predictions = model.predict(fleet, all_readings=all_readings)
+    predictions = model.predict(
+        fleet, all_readings=all_readings, within=within, failure_cost=failure_cost
+    )
     write_csv(predictions, output)

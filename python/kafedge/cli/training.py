@@ -11,7 +11,6 @@ from kafedge.cli.model_options import model_options
 from kafedge.cli.output import note, show
 from kafedge.data import Columns, Fleet, read_fleet
 from kafedge.rul import RulModel
-from kafedge.rul.training import takes_all_as_failed
 
 Outcome = tuple[RulModel, dict[str, Any]]
 """A trained model, and the figures to print after its summary."""
@@ -52,7 +51,7 @@ def describe_data(fleet: Fleet) -> None:
     """Say how the table was understood, and where life comes from."""
     for line in fleet.notes:
         note(with_flags(line))
-    if takes_all_as_failed(fleet):
+    if not fleet.states_outcomes:
         note("No target or failed column: every unit is taken as failed at its last reading.")
     elif fleet.columns.target:
         note(f"Life comes from column {fleet.columns.target!r}.")
@@ -61,6 +60,8 @@ def describe_data(fleet: Fleet) -> None:
 def _describe_model(model: RulModel) -> dict[str, Any]:
     """The model's summary, after a warning for whatever in it needs one."""
     summary = model.summary()
+    if summary["recipe"] == "age":
+        note("The sensors say no more of remaining life than age does: the model uses age alone.")
     for name in summary["suspect"]:
         note(
             f"Warning: column {name!r} follows the remaining life very closely. "

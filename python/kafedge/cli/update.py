@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from kafedge import files
 from kafedge.cli import options
 from kafedge.cli.inputs import protect_inputs
 from kafedge.cli.output import note, show
@@ -33,11 +34,13 @@ def command(
     """Teach MODEL the newly failed units in DATA, without the old data."""
     output = output or model_path
     protect_inputs(output, *data, truth)
-    model = RulModel.load(model_path)
-    fleet = read_fleet(data, columns=columns, like=model.columns, truth=truth, split="train")
-    counts = model.update(fleet, all_failed=all_failed)
-    describe_data(fleet)
-    if counts["learned"] or output != model_path:
-        model.save(output)
+    # Another update waits here, and then goes on from what this one saved.
+    with files.locked(output):
+        model = RulModel.load(model_path)
+        fleet = read_fleet(data, columns=columns, like=model.columns, truth=truth, split="train")
+        counts = model.update(fleet, all_failed=all_failed)
+        describe_data(fleet)
+        if counts["learned"] or output != model_path:
+            model.save(output)
     show(counts, as_json)
     note(f"Saved {output}" if counts["learned"] else "Nothing new: the model is unchanged.")

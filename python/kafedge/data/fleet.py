@@ -131,7 +131,7 @@ class Fleet:
         return np.nan_to_num(ahead / time_per_age(self.time, self.columns))
 
     @property
-    def _before_end(self) -> NDArray[np.bool_]:
+    def before_end(self) -> NDArray[np.bool_]:
         """The rows that were not logged after their unit's end."""
         if self.ended_at is None or (self._end_after(self.last) >= 0).all():
             return np.ones(self.n_rows, bool)
@@ -199,7 +199,7 @@ class Fleet:
                 f"{self.machine_ids.n_unique()} units have {self.n_units} lives: {failed} ended in "
                 f"failure, and {self.n_units - failed} are right-censored."
             )
-        if later := self.n_rows - int(self._before_end.sum()):
+        if later := self.n_rows - int(self.before_end.sum()):
             yield f"{later:,} readings come after the end of a life, and are not learned from."
 
     def matrix(
@@ -217,6 +217,8 @@ class Fleet:
                 those, and -1 for any other level; every other column must hold numbers.
                 By default, text has the fleet's own codes.
         """
+        if not names:
+            return np.zeros((self.n_rows, 0), dtype)
         # A tag that is seldom logged may have no value among a day's rows.
         logged = match(names, [*self.values, *self.dropped]) if self.columns.tag else {}
         found = self.find([*logged] or names)
@@ -291,7 +293,7 @@ class Fleet:
 
     def until_failure(self) -> Self:
         """Without the readings that were logged after a failure or a replacement."""
-        alive = self._before_end
+        alive = self.before_end
         return self if alive.all() else self.take_rows(alive)
 
     def take_units(self, which: ArrayLike) -> Self:
@@ -308,7 +310,7 @@ class Fleet:
         last = rows[starts[1:] - 1]
         cut_short = self.age[self.last[units]] - self.age[last]
         # A unit that loses the last reading of its life is right-censored at the last one kept.
-        lived = np.add.reduceat(self._before_end, self.starts[:-1], dtype=np.int64)[units]
+        lived = np.add.reduceat(self.before_end, self.starts[:-1], dtype=np.int64)[units]
         whole = last + 1 >= self.starts[units] + lived
         return replace(
             self,

@@ -2,9 +2,11 @@
 
 import re
 import textwrap
+from collections import Counter
 
-from kafedge import _native, runtime
+from kafedge import _native
 from kafedge.errors import SettingError
+from kafedge.format.device_model import metadata
 
 _TEMPLATE = """\
 /* A kafedge model, written by `kafedge export --target c`. */
@@ -22,7 +24,7 @@ _TEMPLATE = """\
 #define {NAME}_LEARNED_STATE_BYTES {model.state_bytes[1]}
 /* The values in each reading. */
 #define {NAME}_COLUMNS {model.columns}
-{column_names}
+{column_names}{levels}
 alignas(4) static const uint8_t {name}[{NAME}_BYTES] = {{
 {values}
 }};
@@ -34,6 +36,10 @@ _COLUMN_NAMES = """\
 #define {NAME}_COLUMN_NAMES {{ \\
 {names}}}
 """
+_LEVELS = """\
+/* In a text column, a reading holds a level's code: its place in that column's list.
+   Give -1 for any other level. */
+"""
 
 
 def c_header(model_bin: bytes, name: str) -> str:
@@ -41,7 +47,8 @@ def c_header(model_bin: bytes, name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise SettingError(f"{name!r} is not a C identifier")
     model = _native.EdgeModel(model_bin)
-    columns = runtime.metadata(model_bin).get("inputs", [])
+    found = metadata(model_bin)
+    columns = found.get("inputs", [])
     names = "".join(f"    {_string_literal(column)}, \\\n" for column in columns)
     values = " ".join(f"0x{byte:02x}," for byte in model_bin)
     return _TEMPLATE.format(
@@ -51,8 +58,29 @@ def c_header(model_bin: bytes, name: str) -> str:
         model_bytes=len(model_bin),
         memory_words=model.memory_bytes // 4,
         column_names=_COLUMN_NAMES.format(NAME=name.upper(), names=names) if columns else "",
+        levels=_levels(name.upper(), columns, found.get("levels", {})),
         values=textwrap.indent(textwrap.fill(values, 96), "    "),
     )
+
+
+def _levels(prefix: str, columns: list[str], levels: dict[str, list[str]]) -> str:
+    """For each text column, its levels in the order of their codes, and a macro for each code."""
+    lines = []
+    for place, column in enumerate(columns):
+        if column in levels:
+            texts = ", ".join(map(_string_literal, levels[column]))
+            lines += [f"#define {prefix}_COLUMN_{place}_LEVELS {{{texts}}}"]
+    # Names that come to the same identifier get no macro, and are still in the lists.
+    codes = [
+        (re.sub(r"[^A-Z0-9]+", "_", f"{column}_{level}".upper()).strip("_"), code)
+        for column, names in levels.items()
+        for code, level in enumerate(names)
+    ]
+    counts = Counter(macro for macro, _ in codes)
+    lines += [
+        f"#define {prefix}_LEVEL_{macro} {code}" for macro, code in codes if counts[macro] == 1
+    ]
+    return _LEVELS + "\n".join(lines) + "\n" if lines else ""
 
 
 def _string_literal(text: str) -> str:

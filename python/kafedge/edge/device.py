@@ -32,6 +32,7 @@ class Command(IntEnum):
     PREDICT = 0x22
     LEARN = 0x23
     UNIT_FAILED = 0x24
+    FAILURE_PROBABILITY = 0x25
 
 
 Request = tuple[Command, bytes]

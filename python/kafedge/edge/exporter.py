@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from kafedge import _native, files, runtime
+from kafedge import _native, files, format
 from kafedge.arrays import Doubles
 from kafedge.edge.c_header import c_header
 from kafedge.edge.needs import check_fit, describe
 from kafedge.edge.rounding import Gauge, rounded
 from kafedge.errors import ExportError, SettingError
+from kafedge.format.device_model import Frontend
+from kafedge.format.kernel_sum import Grid, KernelSum
 from kafedge.rul import RulModel
-from kafedge.runtime import Frontend, Grid, KernelSum
+from kafedge.rul.regressors.base import Output
 
 PRECISIONS = ("int8", "int16", "f32")
 RECORD_ROWS = 64
@@ -33,6 +35,9 @@ class Export:
     data: bytes
     max_error: float
     rms_error: float
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, data=format.current(state["data"]))
 
     def __bytes__(self) -> bytes:
         return self.data
@@ -98,9 +103,10 @@ class _Source:
     @staticmethod
     def of(model: Any) -> "_Source":
         if isinstance(model, RulModel):
-            trained, learner = model._trained, model._trained.learner
-            gauge = Gauge(learner.filter, _enough_probes(learner.filter, trained.probes))
-            return _Source(gauge, trained.frontend, learner.grid, learner.gain, learner.cap)
+            trained = model._trained
+            regressor, output = trained.regressor, trained.pipeline[Output]
+            gauge = Gauge(regressor.filter, _enough_probes(regressor.filter, trained.probes))
+            return _Source(gauge, trained.frontend, regressor.grid, output.gain, output.cap)
         if not hasattr(model, "native_"):
             raise SettingError(f"Only a fitted model or filter can be exported, not {model!r}")
         gauge = Gauge(model.native_, _enough_probes(model.native_, model.probes_))
@@ -112,8 +118,8 @@ class _Source:
 
     def learner(self, record: int) -> Export:
         filter_ = self.gauge.original
-        plain = runtime.build_learner(filter_, self.gauge.plain_frontend(), 0)
-        data = plain if self.cap is None else runtime.build_learner(filter_, self.frontend, record)
+        plain = self.gauge.plain_frontend().around_learner(filter_, 0)
+        data = plain if self.cap is None else self.frontend.around_learner(filter_, record)
         return self._measured(data, self.gauge.device_outputs(plain))
 
     def at(self, precision: str) -> Export:
@@ -128,7 +134,7 @@ class _Source:
                 f"Only a Gaussian kernel can have {precision} centres: export "
                 f"this {self.gauge.original.name} filter as f32."
             )
-        data = runtime.build_sum(kernel_sum, self.frontend)
+        data = self.frontend.around(kernel_sum)
         return self._measured(data, self.gauge.sum_outputs(kernel_sum))
 
     def faithful(self) -> Export:

@@ -6,14 +6,17 @@ from kafedge import _native
 from kafedge.edge.firmware import image
 from kafedge.errors import ExportError
 
-# Bounds on an image's stack, its static variables and a short frame. Tests hold replays to them.
-_PREDICTING_RAM, _LEARNING_RAM = 1024, 4096
+# Bounds on an image's stack, its statics and a frame's overhead. Tests hold replays to them.
+_PREDICTING_RAM, _LEARNING_RAM = 1176, 4096
+# A frame has room for so many values, however few a reading has.
+_LEAST_COLUMNS = 15
 
 
 def describe(model_bin: bytes) -> dict[str, Any]:
     """What the model is, what it takes itself, and the totals with the code and its stack."""
     model = _native.EdgeModel(model_bin)
-    firmware_ram = (_LEARNING_RAM if model.learns else _PREDICTING_RAM) + 4 * model.columns
+    firmware_ram = _LEARNING_RAM if model.learns else _PREDICTING_RAM
+    firmware_ram += 4 * max(model.columns, _LEAST_COLUMNS)
     return {
         "precision": model.precision,
         "learns": model.learns,

@@ -9,15 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from kafedge import metrics
-from kafedge.data import as_fleet
+from kafedge import _native, metrics
+from kafedge.arrays import singles
+from kafedge.data import Fleet, as_fleet
 from kafedge.edge import scripts
 from kafedge.edge.connection import BAUD, connect
 from kafedge.edge.device import Device
 from kafedge.edge.model_file import ModelFile, ModelSource
 from kafedge.edge.scripts import Script, Words
 from kafedge.errors import SettingError
-from kafedge.rul.prediction import answer_table
+from kafedge.pipeline import Rows
+from kafedge.rul.answers import Answers
+from kafedge.rul.evaluation import evaluate
 
 # Unicorn is slow while its clock runs, so it clocks a spread of rows: fewer, the longer each takes.
 _LEAST_CLOCKED, _MOST_CLOCKED = 8, 100
@@ -73,13 +76,22 @@ def replay(
         )
 
     fleet = as_fleet(data, file.inputs.columns, "test")
-    figures, answers = run(scripts.for_fleet(file.host, fleet, file.inputs.names))
-    (rul, lower, upper), status = answers[:3].view(np.float32), answers[3]
-    scores = {"units": fleet.n_units}
-    if metrics.true_life(fleet) is not None:
-        scores = metrics.evaluate(fleet, rul, lower, upper, file.inputs.cap)
-    table = answer_table(fleet, (rul, lower, upper, status), all_readings=True)
-    return Replay(scores | figures, table)
+    figures, answers = run(scripts.for_fleet(file.host, fleet, file.inputs))
+    given = Answers(np.column_stack([*answers[:3].view(np.float32), answers[3].astype(np.float32)]))
+    return Replay(_scores(file, fleet, given) | figures, given.table(fleet, all_readings=True))
+
+
+def _scores(file: ModelFile, fleet: Fleet, given: Answers) -> dict[str, Any]:
+    """Those of `evaluate`. Beyond the interval, the distribution is the host's."""
+    if file.inputs is None or metrics.true_life(fleet) is None:
+        return {"units": fleet.n_units}
+    if file.host.learns:
+        rul, lower, upper, _ = given.rows.T
+        return metrics.evaluate(fleet, rul, lower, upper, file.inputs.cap)
+    host = _native.Pipeline(file.data)
+    readings = fleet.matrix(file.inputs.names, np.float32, file.inputs.levels)
+    outlooks = Answers(host.run(Rows(fleet.starts, singles(fleet.age), readings))[0]).outlooks
+    return evaluate(host, Answers(np.hstack([given.rows, outlooks])), fleet, file.inputs.cap)
 
 
 def _run(device: Device, script: Script, advance: Callable[[float], None]) -> tuple[Words, Words]:

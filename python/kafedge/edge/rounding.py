@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from kafedge import _native
 from kafedge.arrays import Doubles, spread
-from kafedge.runtime import Frontend, Grid, KernelSum, build_sum
+from kafedge.format.device_model import Frontend
+from kafedge.format.kernel_sum import Grid, KernelSum
 
 # The projection is cubic in the weights that it moves, so in a larger filter it moves only some.
 _MOST_FREE_WEIGHTS = 1024
@@ -36,11 +37,11 @@ class Gauge:
         return self._without_feedback(outputs)
 
     def sum_outputs(self, kernel_sum: KernelSum) -> Doubles:
-        return self.device_outputs(build_sum(kernel_sum, self.plain_frontend()))
+        return self.device_outputs(self.plain_frontend().around(kernel_sum))
 
     def plain_frontend(self) -> Frontend:
         rows = self.probes[[0, -1]]
-        return Frontend(None, {}, np.column_stack([self.outputs(rows) / 2, rows]))
+        return Frontend(test_rows=np.column_stack([self.outputs(rows) / 2, rows]))
 
     def _without_feedback(self, sequence: ArrayLike) -> Doubles:
         outputs = np.asarray(sequence, np.float64)

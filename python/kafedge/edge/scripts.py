@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from kafedge import _native, metrics
 from kafedge.data import Fleet
 from kafedge.edge.device import Command, Request
+from kafedge.edge.model_file import Inputs
 from kafedge.errors import DataError, SettingError
 
 Words = NDArray[np.uint32]
@@ -23,9 +24,12 @@ class Script:
     """The bits of the host's answer to each of those."""
 
 
-def for_fleet(model: _native.EdgeModel, fleet: Fleet, columns: list[str]) -> Script:
+def for_fleet(model: _native.EdgeModel, fleet: Fleet, inputs: Inputs) -> Script:
     """Unit by unit. A model that learns is told of each unit that fails at its last reading."""
-    ages, readings = fleet.age.astype(np.float32), fleet.matrix(columns, np.float32)
+    ages, readings = (
+        fleet.age.astype(np.float32),
+        fleet.matrix(inputs.names, np.float32, inputs.levels),
+    )
     failures = np.full(fleet.n_units, np.nan, np.float32)
     if model.learns and (life := metrics.true_life(fleet)) is not None:
         np.copyto(failures, ages[fleet.last], where=life[fleet.last] == 0)
@@ -37,7 +41,7 @@ def for_fleet(model: _native.EdgeModel, fleet: Fleet, columns: list[str]) -> Scr
         requests += [(Command.NEW_UNIT, b""), *rows[start:end]]
         if not np.isnan(failure):
             requests += _requests(Command.UNIT_FAILED, [failure])
-    return Script(requests, Command.READING, _bits(*answers))
+    return Script(requests, Command.READING, _bits(*answers.T[:3], answers[:, 3].astype(np.uint32)))
 
 
 def for_filter(model: _native.EdgeModel, x: ArrayLike, y: ArrayLike | None) -> Script:

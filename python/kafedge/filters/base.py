@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -10,10 +10,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, check_X_y, validate_data
 
-from kafedge import _native
+from kafedge import _native, files
 from kafedge.arrays import Floats
 from kafedge.errors import SettingError
+from kafedge.filters import saving
 from kafedge.filters.inputs import as_floats, dtype_name, in_order, input_names, is_plain, ordinary
+from kafedge.loading import loads
 
 _ENOUGH_PROBES = 100
 _PROBES_A_BATCH = 512
@@ -89,9 +91,24 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file that `kafedge.load` reads, with all that learning needs to go on."""
-        from kafedge.filters.saving import save
+        native, (dtype, params) = self.native_, self._settings()
+        names = getattr(self, "feature_names_in_", None)
+        metadata = {"params": {**params, "dtype": dtype}, "feature_names": names}
+        files.write_atomically(path, saving.to_bytes(metadata, native, self.probes_))
 
-        save(self, path)
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A pickle holds a file, which later releases migrate, and names only `kafedge`."""
+        if not type(self).__module__.startswith("kafedge."):
+            return super().__reduce_ex__(protocol)
+        in_file = ("_filter", "_learner", "probes_")
+        whole: Any = self.__getstate__()
+        state = {key: value for key, value in whole.items() if key not in in_file}
+        metadata: dict[str, Any] = {"filter": self.name, "params": {}, "feature_names": None}
+        return (
+            loads,
+            (saving.to_bytes(metadata, self._filter, getattr(self, "probes_", None)),),
+            state,
+        )
 
     @property
     def centers_(self) -> Floats:

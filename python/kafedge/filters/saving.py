@@ -2,38 +2,29 @@
 
 import json
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from kafedge import _native, files, storage
-from kafedge.filters.base import AdaptiveFilter
-from kafedge.filters.registry import FILTERS
+from kafedge import _native, format
+from kafedge.arrays import Floats
 
 
-def save(estimator: AdaptiveFilter, path: files.PathLike) -> None:
-    native, (dtype, params) = estimator.native_, estimator._settings()
-    metadata = {
-        "params": {**params, "dtype": dtype},
-        "feature_names": getattr(estimator, "feature_names_in_", None),
-    }
-    sections = {
-        "META": json.dumps(metadata, default=lambda value: np.asarray(value).tolist()).encode(),
-        "FILT": native.to_bytes(),
-        "PROB": estimator.probes_.astype(_little_endian(native)).tobytes(),
-    }
-    files.write_atomically(path, storage.pack("filter", sections))
+def to_bytes(
+    metadata: Mapping[str, Any], native: _native.Filter | None, probes: Floats | None
+) -> bytes:
+    """With no `native` filter, as in the pickle of one that has not learned, only `metadata`."""
+    text = json.dumps(metadata, default=lambda value: np.asarray(value).tolist())
+    sections = {"META": text.encode()}
+    if native is not None:
+        sections["FILT"] = native.to_bytes()
+        sections["PROB"] = np.asarray(probes, _little_endian(native)).tobytes()
+    return format.pack("filter", sections)
 
 
-def restore(sections: Mapping[str, bytes]) -> AdaptiveFilter:
-    metadata, native = json.loads(sections["META"]), _native.Filter.from_bytes(sections["FILT"])
-    estimator = FILTERS[native.name]()
-    estimator._adopt(native, metadata["feature_names"])
-    # JSON has no tuples.
-    params = {k: tuple(v) if isinstance(v, list) else v for k, v in metadata["params"].items()}
-    estimator.set_params(**params)
-    probes = np.frombuffer(sections["PROB"], _little_endian(native))
-    estimator.probes_ = probes.astype(native.dtype).reshape(-1, native.n_features)
-    return estimator
+def probes(sections: Mapping[str, bytes], native: _native.Filter) -> Floats:
+    rows = np.frombuffer(sections["PROB"], _little_endian(native))
+    return rows.astype(native.dtype).reshape(-1, native.n_features)
 
 
 def _little_endian(native: _native.Filter) -> np.dtype[np.generic]:

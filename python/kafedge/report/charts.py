@@ -58,3 +58,15 @@ def error_histogram(rul: Doubles, true: Doubles, cap: float) -> Markup:
     for band, left, right, count in zip(bands, edges[:-1], edges[1:], counts, strict=True):
         plot.band([left, right], [0, 0], [count, count], f"{_BAND_STYLES[band]} bar")
     return plot.svg()
+
+
+def comparison(points: Doubles, labels: tuple[str, str], diagonal: bool = False) -> Markup:
+    """A figure of the model's and the same of age alone's, along one axis: a column of each."""
+    x, model, age = points.T
+    top = float(max(x.max() if diagonal else 0, model.max(), age.max()))
+    plot = Plot((0, float(x.max())), (0, 1.05 * top), *labels)
+    if diagonal:
+        plot.line([0, top], [0, top], "true")
+    plot.line(x, age, "age")
+    plot.line(x, model, "predicted")
+    return plot.svg()

@@ -1,67 +1,85 @@
-"""Fill the report's template."""
+"""A fleet's page: what to replace and why, every unit's life curve, and the errors."""
 
-import math
-from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
-import jinja2
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
-from kafedge import metrics
-from kafedge.data import Fleet
+from kafedge import files, metrics
+from kafedge.arrays import Doubles
+from kafedge.data import Fleet, as_fleet
 from kafedge.report import charts
+from kafedge.report.templates import fill
+from kafedge.rul import RulModel, config, importance
 
 MAX_UNITS = 1000
 """The most urgent units that a page shows."""
-_MAX_SENSORS = 12
+_MAX_SENSORS, _MAX_DRIVERS = 12, 3
 
 
-def render(
-    fleet: Fleet, predictions: pl.DataFrame, cap: float, importance: Mapping[str, float]
+def report(
+    model: RulModel,
+    fleet: Any,
+    path: files.PathLike | None = None,
+    *,
+    within: float | None = None,
+    failure_cost: float | None = None,
 ) -> str:
-    """The page, from a prediction for every reading. It loads nothing and runs no script."""
+    """The page for a fleet, or whatever `read_fleet` takes. Any `path` gets it too.
+
+    `within` and `failure_cost` are as in `RulModel.predict`: by default, 8% of the cap and 10.
+    """
+    whole, cap = as_fleet(fleet, model.columns, "test"), model.cap
+    fleet = whole.current()
+    within = float(f"{config.Decision.within * cap:.2g}") if within is None else within
+    failure_cost = config.Decision.failure_cost if failure_cost is None else failure_cost
+    predictions = model.predict(fleet, all_readings=True, within=within, failure_cost=failure_cost)
     answers = predictions.select("rul", "lower", "upper").to_numpy()
     life = metrics.true_life(fleet)
     true = np.full(fleet.n_rows, np.nan) if life is None else np.minimum(life, cap)
     time_unit = fleet.columns.time_unit or fleet.columns.time
-    latest = predictions[fleet.last].with_row_index("index").sort("lower", "rul", "index")
+    latest = predictions[fleet.last].with_row_index("index")
+    latest = latest.sort("p_fail", "lower", "rul", "index", descending=[True, False, False, False])
+    losses, sensors = (
+        importance.latest_effects(model._trained, fleet),
+        model._trained.inputs.sensors,
+    )
 
     def described(unit: dict[str, Any]) -> dict[str, Any]:
-        rows = slice(*fleet.starts[unit["index"] : unit["index"] + 2])
+        rows, loss = slice(*fleet.starts[unit["index"] : unit["index"] + 2]), losses[unit["index"]]
         age = fleet.age[rows]
         curve = charts.life_curve(age, answers[rows], true[rows], cap, f"age ({time_unit})")
         flags = [flag.replace("_", " ") for flag in unit["status"].split("+") if flag != "ok"]
-        return unit | {"age": age[-1], "flags": flags, "curve": curve}
+        drivers = [
+            (sensors[at], loss[at]) for at in np.argsort(-loss)[:_MAX_DRIVERS] if loss[at] > 0
+        ]
+        return unit | {"age": age[-1], "flags": flags, "curve": curve, "drivers": drivers}
 
-    decimals = max(0, 2 - math.floor(math.log10(cap)))
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["life"] = lambda value: f"{value:,.{decimals}f}"
-    environment.filters["percent"] = lambda share: f"{100 * share:.1f}%"
-    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    return template.render(
-        title=PurePath(fleet.source).name,
+    page = fill(
+        "page.html",
+        cap,
+        heading=f"Remaining life: {PurePath(fleet.source).name}",
         fleet=fleet,
-        cap=cap,
         time_unit=time_unit,
-        soon=cap / 5,
-        due=int((latest["lower"] <= cap / 5).sum()),
+        within=within,
+        failure_cost=failure_cost,
+        threshold=model.replacement_threshold(within, failure_cost),
+        due=int((latest["action"] == "replace").sum()),
+        expected=latest["p_fail"].sum(),
         units=[described(unit) for unit in latest.head(MAX_UNITS).iter_rows(named=True)],
-        sensors=sorted(importance.items(), key=lambda item: -item[1])[:_MAX_SENSORS],
-        accuracy=None if life is None else _accuracy(fleet, answers, true, cap),
+        sensors=list(model.importance().items())[:_MAX_SENSORS],
+        accuracy=None if life is None else _accuracy(fleet, answers, cap),
     )
+    if path is not None:
+        files.write_atomically(path, page.encode(errors="replace"))
+    return page
 
 
-def _accuracy(
-    fleet: Fleet, answers: NDArray[np.float64], true: NDArray[np.float64], cap: float
-) -> dict[str, Any]:
+def _accuracy(fleet: Fleet, answers: Doubles, cap: float) -> dict[str, Any]:
     rul, lower, upper = answers.T
-    rows, _ = metrics.scored_rows(fleet)
-    units = fleet.units.gather(fleet.unit_index[rows]).to_list()
+    rows, life, *_ = metrics.scored_rows(fleet, cap)
+    units, true = fleet.units.gather(fleet.unit_index[rows]).to_list(), life.clip(max=cap)
     return metrics.evaluate(fleet, rul, lower, upper, cap) | {
-        "scatter": charts.predicted_against_true(rul[rows], true[rows], units, cap),
-        "histogram": charts.error_histogram(rul[rows], true[rows], cap),
+        "scatter": charts.predicted_against_true(rul[rows], true, units, cap),
+        "histogram": charts.error_histogram(rul[rows], true, cap),
     }

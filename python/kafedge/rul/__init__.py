@@ -1,6 +1,6 @@
-"""The remaining-life model. docs/remaining-life.md describes it; `training` gives the steps."""
+"""The remaining-life model. docs/remaining-life.md describes it; `train` gives the steps."""
 
 from kafedge.rul.model import RulModel
-from kafedge.rul.status import status_text
+from kafedge.rul.uncertainty.status import status_text
 
 __all__ = ["RulModel", "status_text"]

@@ -11,7 +11,7 @@ from kafedge.errors import SettingError
 
 DEFAULT_FILTER = "nystrom-krls"
 CHOICES = {
-    "features": ("history", "raw"),
+    "features": ("history", "health", "trends", "age", "raw"),
     "scaling": ("zscore", "minmax"),
     "order": ("natural", "ascending", "descending", "shuffled"),
     "dtype": ("float32", "float64"),
@@ -71,18 +71,14 @@ class Settings:
         return {**_native.filter_defaults()[self.filter], **self.params}
 
     @property
-    def tracks_history(self) -> bool:
-        return self.features == "history"
-
-    @property
     def is_gaussian(self) -> bool:
         return self.filter_params.get("kernel") == "gaussian"
 
     @property
-    def has_feedback(self) -> bool:
+    def feeds_back(self) -> bool:
         return "feedback_step_size" in self.filter_params
 
     @property
-    def trains_on_grid(self) -> bool:
-        """Whether this is the default model, whose centres are rounded before it learns."""
-        return self.filter == DEFAULT_FILTER and self.is_gaussian and self.tracks_history
+    def suits_grid(self) -> bool:
+        """Whether the filter takes weights, and centres that were rounded beforehand."""
+        return self.filter == "nystrom-krls" and self.is_gaussian

@@ -2,18 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from kafedge.data import Fleet
-from kafedge.errors import SettingError, TrainingError
+from kafedge.arrays import Floats, Mask
+from kafedge.data import Fleet, as_fleet
+from kafedge.errors import KafedgeError, SettingError, TrainingError
+from kafedge.rul import config
 from kafedge.rul.model import RulModel
-from kafedge.rul.training import FOLDS
-from kafedge.rul.validation import Folds
+from kafedge.rul.predict import answer
+from kafedge.rul.samples.histories import Histories
+from kafedge.rul.selection.backtest import deal
+from kafedge.rul.selection.folds import Advance, run_all, unwatched
+from kafedge.rul.settings import Settings
+from kafedge.rul.train import train
 
 TRIALS = 12
 MOST_TRIALS = 10_000
@@ -49,20 +55,20 @@ class Tuned:
 
 
 def tune(
-    fleet: Fleet,
+    fleet: Any,
     model: RulModel | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     *,
     trials: int = TRIALS,
-    folds: int = FOLDS,
+    folds: int = config.Selection.folds,
     n_jobs: int | None = None,
-    advance: Callable[[float], None] = lambda _: None,
+    advance: Advance = unwatched,
 ) -> Tuned:
     """Tries every combination in `grid`, or else the defaults and random values about them.
 
     The parameters that `model` sets stay fixed. `advance` gets each share of the work done.
     """
-    model = model or RulModel()
+    model, fleet = model or RulModel(), as_fleet(fleet, None, "train").until_failure()
     settings = model.settings
     count = math.prod(map(len, grid.values())) if grid else trials
     if not 1 <= count <= MOST_TRIALS:
@@ -71,9 +77,14 @@ def tune(
     def trying(params: Mapping[str, Any]) -> RulModel:
         return model.with_settings(params={**settings.params, **params})
 
-    # Checks the data once, and shows what the automatic parameters come to.
-    dealt = Folds.of(fleet, settings.cap, folds)
-    defaults = trying({}).fit(fleet, calibrate=False).filter.params
+    # Checks the data once, and shows the recipe and what the automatic parameters come to.
+    dealt, in_folds = deal(fleet, settings, folds)
+    untuned = trying({}).fit(fleet)
+    defaults = untuned.filter.params
+    chosen = {"regularization": defaults["regularization"]} if settings.suits_grid else {}
+    in_folds = replace(in_folds, features=untuned.summary()["recipe"], all_failed=True)
+    histories = Histories.of(fleet, [])
+    weight = histories.censoring_weights(histories.lifetimes, untuned.cap)
     if grid:
         candidates = [
             dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())
@@ -84,19 +95,24 @@ def tune(
         candidates = [{}, *(_near(free, rng) for _ in range(count - 1))]
 
     tasks = [
-        delayed(_squared_errors)(dealt, model.with_settings(), {**settings.params, **params}, fold)
+        (
+            partial(
+                _squared_error, fleet, weight, in_folds, chosen | dict(settings.params) | params
+            ),
+            units,
+        )
         for params in candidates
-        for fold in range(folds)
+        for units in dealt.held_out
     ]
-    outcomes = []
-    for outcome in Parallel(n_jobs, return_as="generator")(tasks):
-        outcomes.append(outcome)
-        advance(1 / len(tasks))
-    results = [_trial(p, outcomes[at * folds :][:folds]) for at, p in enumerate(candidates)]
+    outcomes, each = run_all(tasks, advance, n_jobs), len(dealt.held_out)
+    results = [
+        _trial(params, outcomes[at * each :][:each], weight.sum())
+        for at, params in enumerate(candidates)
+    ]
     results.sort(key=lambda trial: math.inf if trial.rmse is None else trial.rmse)
     if results[0].error:
         raise TrainingError(f"every trial failed; the first: {results[0].error}")
-    return Tuned(trying(results[0].params).fit(fleet), results)
+    return Tuned(trying(results[0].params).fit(fleet) if results[0].params else untuned, results)
 
 
 def _near(defaults: Mapping[str, Any], rng: np.random.Generator) -> dict[str, float]:
@@ -110,24 +126,24 @@ def _near(defaults: Mapping[str, Any], rng: np.random.Generator) -> dict[str, fl
     return params
 
 
-def _squared_errors(
-    folds: Folds, model: RulModel, params: dict[str, Any], fold: int
-) -> tuple[float, int] | str:
-    """Their sum and count on one fold, or why there are none."""
+def _squared_error(
+    fleet: Fleet, weight: Floats, settings: Settings, params: dict[str, Any], held_out: Mask
+) -> float | str:
+    """Its weighted sum on the held-out units, or why there is none."""
+    held = fleet.take_units(held_out)
     try:
-        scored = folds.run(model.with_settings(params=params), fold, calibrate=False)
-    except ValueError as error:
+        model = train(
+            fleet.take_units(~held_out), replace(settings, params=params), False, unwatched
+        )
+        errors = answer(model, held, all_readings=True).rul - held.outcomes.life.clip(
+            0, model.time.cap
+        )
+    except KafedgeError as error:
         return str(error)
-    errors = (scored["rul"] - scored["true"]).to_numpy()
-    return float(np.sum(errors**2)), len(errors)
+    return float(np.nansum(weight[held_out[fleet.unit_index]] * errors**2))
 
 
-def _trial(params: dict[str, Any], outcomes: list[tuple[float, int] | str]) -> Trial:
-    total, count = 0.0, 0
-    for outcome in outcomes:
-        if isinstance(outcome, str):
-            return Trial(params, None, outcome)
-        total, count = total + outcome[0], count + outcome[1]
-    if not count:
-        return Trial(params, None, "no held-out reading has between 5% and 120% of the cap left")
-    return Trial(params, math.sqrt(total / count))
+def _trial(params: dict[str, Any], outcomes: list[float | str], weight: float) -> Trial:
+    if refusals := [outcome for outcome in outcomes if isinstance(outcome, str)]:
+        return Trial(params, None, refusals[0])
+    return Trial(params, math.sqrt(sum(map(float, outcomes)) / weight))

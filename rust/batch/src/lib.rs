@@ -5,6 +5,7 @@ mod blocked;
 mod checks;
 pub mod edge;
 mod error;
+pub mod fleet;
 pub mod life;
 mod memory;
 mod predict;

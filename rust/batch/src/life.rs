@@ -1,80 +1,187 @@
-//! Whole fleets through the remaining-life model, for training and for filters on the host.
+//! The life model on the host: the device's own stages, around a kernel sum or a whole filter.
 
-use kafedge_core::Error;
-use kafedge_core::life::{Answer, LifeModel};
-use ndarray::Array2;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
-/// A life section in memory of its own, aligned as the core needs it.
-pub struct Life {
-    words: Vec<u32>,
+use kafedge_core::format::{Container, Kind};
+use kafedge_core::pipeline::{Answer, Life, Outlook, View};
+use kafedge_core::runtime::SUM;
+use kafedge_core::runtime::sum::KernelSum;
+use kafedge_core::{Error, Saved, Trace};
+
+use crate::fleet::{Fleet, RunError, at};
+use crate::{AdaptiveFilter, FilterError, Number};
+
+/// From features, the previous output and some scratch, to an output.
+type Regress<'a> = &'a (dyn Fn(&[f32], f32, &mut [f32]) -> Result<f32, Error> + Sync);
+
+/// A filter that answers in its own precision, where a device would run its export.
+enum HostFilter {
+    Single(AdaptiveFilter<f32>),
+    Double(AdaptiveFilter<f64>),
 }
 
-impl Life {
-    pub fn new(bytes: &[u8]) -> Result<Self, Error> {
-        if !bytes.len().is_multiple_of(4) {
-            return Err(Error::Malformed);
-        }
-        let life = Self {
-            words: bytemuck::pod_collect_to_vec(bytes),
+/// The stages' sections in aligned memory. Training runs them before all are there.
+pub struct Pipeline {
+    words: Vec<u32>,
+    filter: Option<Mutex<HostFilter>>,
+}
+
+/// The answers to the wanted rows, and each unit's state after its last.
+#[derive(Default)]
+pub struct Run {
+    pub answers: Vec<(Answer, Outlook)>,
+    pub states: Vec<f32>,
+}
+
+impl Pipeline {
+    pub fn new(file: &[u8]) -> Result<Self, Error> {
+        let pipeline = Self {
+            words: bytemuck::pod_collect_to_vec(file),
+            filter: None,
         };
-        life.model()?;
-        Ok(life)
+        pipeline.life()?;
+        Ok(pipeline)
     }
 
-    fn model(&self) -> Result<LifeModel<'_>, Error> {
-        LifeModel::parse(bytemuck::cast_slice(&self.words))
+    /// Answers with this filter, and not with the file's kernel sum.
+    pub fn with_filter(mut self, saved: &Saved) -> Result<Self, FilterError> {
+        self.filter = Some(Mutex::new(match saved.wide {
+            true => HostFilter::Double(AdaptiveFilter::from_saved(saved)?),
+            false => HostFilter::Single(AdaptiveFilter::from_saved(saved)?),
+        }));
+        Ok(self)
     }
 
-    /// The features and flags of every reading. Unit `i` has the rows `starts[i]..starts[i + 1]`.
+    fn container(&self) -> Result<Container<'_>, Error> {
+        Container::parse(bytemuck::cast_slice(&self.words), Kind::Edge)
+    }
+
+    pub fn life(&self) -> Result<Life<'_>, Error> {
+        life_in(&self.container()?)
+    }
+
+    /// For each wanted row: its status flags, and then one view of the model's memory.
     pub fn observe(
         &self,
-        starts: &[usize],
-        ages: &[f32],
-        readings: &[f32],
-    ) -> Result<(Array2<f32>, Vec<u32>), Error> {
-        let model = self.model()?;
-        if !covers(starts, ages.len()) || readings.len() != ages.len() * model.columns() {
-            return Err(Error::WrongWidth);
-        }
-        let mut features = vec![0.0; ages.len() * model.features()];
-        let mut flags = Vec::with_capacity(ages.len());
-        let mut state = vec![0.0; model.state_words()];
-        let mut rows = (ages.iter())
-            .zip(readings.chunks_exact(model.columns()))
-            .zip(features.chunks_exact_mut(model.features()));
-        for unit in starts.windows(2) {
-            state.fill(0.0);
-            for ((&age, reading), out) in rows.by_ref().take(unit[1] - unit[0]) {
-                flags.push(model.observe(&mut state, age, reading, out)?);
+        fleet: Fleet,
+        wanted: Option<&[bool]>,
+        view: View,
+    ) -> Result<Vec<f32>, RunError> {
+        let life = self.life()?;
+        check(&fleet, wanted, &life)?;
+        let parts = fleet.map(&mut || false, |units| {
+            let (mut shown, mut scratch) = (Vec::new(), vec![0.0; life.scratch_words()]);
+            for unit in units {
+                let mut state = vec![0.0; life.state_words()];
+                for row in fleet.rows(unit) {
+                    let (age, reading) = (fleet.ages[row], fleet.reading(row, life.columns()));
+                    let flags = life.observe(&mut state, &mut scratch, age, reading);
+                    let flags = flags.map_err(at(row))?;
+                    if wanted.is_none_or(|wanted| wanted[row]) {
+                        shown.push(flags as f32);
+                        life.show(view, &mut state, &mut scratch, |word| shown.push(word));
+                    }
+                }
             }
-        }
-        let features = Array2::from_shape_vec((ages.len(), model.features()), features);
-        Ok((features.expect("one row for each age"), flags))
+            Ok(shown)
+        });
+        Ok(parts?.concat())
     }
 
-    /// The answer for each reading's flags and filter output.
-    pub fn answer(
+    /// Answers a fleet. Each unit goes on from its row of `states`, or else is new.
+    ///
+    /// A state is the previous output and then the life model's, as in a device's memory.
+    pub fn run(
         &self,
-        starts: &[usize],
-        flags: &[u32],
-        outputs: &[f32],
-    ) -> Result<Vec<Answer>, Error> {
-        let model = self.model()?;
-        if !covers(starts, flags.len()) || flags.len() != outputs.len() {
-            return Err(Error::WrongWidth);
+        fleet: Fleet,
+        wanted: Option<&[bool]>,
+        states: Option<&[f32]>,
+    ) -> Result<Run, RunError> {
+        let container = self.container()?;
+        let life = life_in(&container)?;
+        let width = 1 + life.state_words();
+        check(&fleet, wanted, &life)?;
+        if states.is_some_and(|states| states.len() != fleet.units() * width) {
+            return Err(Error::WrongWidth.into());
         }
-        let mut answers = Vec::with_capacity(flags.len());
-        let mut state = vec![0.0; model.state_words()];
-        for unit in starts.windows(2) {
-            state.fill(0.0);
-            let rows = unit[0]..unit[1];
-            answers.extend(rows.map(|row| model.answer(&mut state, flags[row], outputs[row])));
-        }
-        Ok(answers)
+        let run_units = |units: Range<usize>, regress: Regress| {
+            let (mut run, mut scratch) = (Run::default(), vec![0.0; life.scratch_words()]);
+            let mut spare = vec![0.0; life.features()];
+            for unit in units {
+                let mut state = match states {
+                    Some(states) => states[unit * width..][..width].to_vec(),
+                    None => vec![0.0; width],
+                };
+                let (previous, history) = state.split_first_mut().ok_or(Error::Malformed)?;
+                for row in fleet.rows(unit) {
+                    let (age, reading) = (fleet.ages[row], fleet.reading(row, life.columns()));
+                    let mut step = || {
+                        let flags = life.observe(history, &mut scratch, age, reading)?;
+                        *previous = regress(&scratch[..life.features()], *previous, &mut spare)?;
+                        life.answer(history, &mut scratch, flags, *previous)
+                    };
+                    let answer = step().map_err(at(row))?;
+                    if wanted.is_none_or(|wanted| wanted[row]) {
+                        run.answers.push((answer, life.outlook(history)));
+                    }
+                }
+                if states.is_some() {
+                    run.states.extend(state);
+                }
+            }
+            Ok(run)
+        };
+        let run_all =
+            |regress: Regress| fleet.map(&mut || false, |units| run_units(units, regress));
+
+        let mut filter =
+            (self.filter.as_ref()).map(|it| it.lock().unwrap_or_else(PoisonError::into_inner));
+        let parts = match filter.as_deref_mut() {
+            Some(HostFilter::Single(filter)) => regressing(filter, life.features(), run_all),
+            Some(HostFilter::Double(filter)) => regressing(filter, life.features(), run_all),
+            None => {
+                let sum = KernelSum::parse(container.section(SUM).unwrap_or_default())?;
+                run_all(&|x, previous, spare| {
+                    sum.predict(x, previous, &mut spare[..sum.scratch_words()])
+                })
+            }
+        };
+        Ok(parts?.into_iter().fold(Run::default(), |mut all, part| {
+            all.answers.extend(part.answers);
+            all.states.extend(part.states);
+            all
+        }))
     }
 }
 
-/// Whether units that start at these rows take up all of them, in order.
-pub(crate) fn covers(starts: &[usize], rows: usize) -> bool {
-    starts.first() == Some(&0) && starts.last() == Some(&rows) && starts.is_sorted()
+fn life_in<'a>(container: &Container<'a>) -> Result<Life<'a>, Error> {
+    let mut life = Life::default();
+    life.read(container)?
+        .then_some(life)
+        .ok_or(Error::Malformed)
+}
+
+fn check(fleet: &Fleet, wanted: Option<&[bool]>, life: &Life) -> Result<(), Error> {
+    match wanted.is_none_or(|wanted| wanted.len() == fleet.ages.len()) {
+        true => fleet.check(life.columns()),
+        false => Err(Error::WrongWidth),
+    }
+}
+
+fn regressing<T: Number, Output>(
+    filter: &mut AdaptiveFilter<T>,
+    features: usize,
+    work: impl FnOnce(Regress) -> Result<Output, RunError>,
+) -> Result<Output, RunError> {
+    if filter.spec().inputs() != features {
+        return Err(Error::Malformed.into());
+    }
+    let filter = filter.view();
+    let predictor = filter.predictor();
+    work(&|x, previous, _| {
+        let x: Vec<T> = x.iter().map(|&value| T::of(value.into())).collect();
+        let sum = predictor.sum(&x, &mut Trace::default());
+        Ok(predictor.output(sum, T::of(previous.into()))?.wide() as f32)
+    })
 }

@@ -14,12 +14,12 @@
 
 #if !defined(KAFEDGE_LEARN)
 // The room in a `kafedge_runtime`, in pointers.
-#define KAFEDGE_RUNTIME_POINTERS 18
+#define KAFEDGE_RUNTIME_POINTERS 54
 #endif
 
 #if defined(KAFEDGE_LEARN)
 // A runtime that can learn also holds its filter's parameters.
-#define KAFEDGE_RUNTIME_POINTERS 84
+#define KAFEDGE_RUNTIME_POINTERS 120
 #endif
 
 // The unit has been watched too briefly to show a trend.
@@ -31,7 +31,7 @@
 // This reading lacks a value, which was estimated from the others.
 #define KAFEDGE_STATUS_SENSORS_MISSING (1 << 2)
 
-// A sensor is, or lately was, stuck, silent or outside its range in training.
+// A sensor is, or lately was, stuck, silent, outside its range or at odds with the others.
 #define KAFEDGE_STATUS_SENSOR_FAULT (1 << 3)
 
 // The operating conditions are unlike those in training.
@@ -39,6 +39,21 @@
 
 // The interval reaches the cap, so life may be longer than the answer says.
 #define KAFEDGE_STATUS_MAY_BE_LONGER (1 << 5)
+
+// A text column holds a level that training never saw.
+#define KAFEDGE_STATUS_UNKNOWN_LEVEL (1 << 6)
+
+// The age has jumped or restarted, or readings come much more seldom than in training.
+#define KAFEDGE_STATUS_IRREGULAR_CLOCK (1 << 7)
+
+// Training saw no unit this old, or none that was first seen at such an age.
+#define KAFEDGE_STATUS_UNFAMILIAR_AGE (1 << 8)
+
+// The sensors show more wear, or less, than goes with the unit's age.
+#define KAFEDGE_STATUS_UNUSUAL_WEAR (1 << 9)
+
+// The unit's health came back, as after a repair, so its history started again.
+#define KAFEDGE_STATUS_REPAIRED (1 << 10)
 
 // The numbers are the C library's and the serial protocol's error codes, and never change.
 enum KAFEDGE_ERROR
@@ -82,8 +97,11 @@ enum KAFEDGE_ERROR
   KAFEDGE_ERROR_DIVERGED = 17,
   // The filter keeps every sample, and has no room for more.
   KAFEDGE_ERROR_FULL = 18,
-  // A C caller passed a null pointer, an unknown part, or a runtime that is not initialised.
+  // A C caller passed a null pointer, an unknown part or a runtime that is not initialised,
+  // or a time is not from 0 to the cap.
   KAFEDGE_ERROR_INVALID_ARGUMENT = 19,
+  // The file is in an earlier format. `kafedge convert` on the host brings it up to date.
+  KAFEDGE_ERROR_OUTDATED = 20,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -141,10 +159,6 @@ typedef struct {
   uint32_t status;
 } kafedge_answer;
 
-
-
-
-
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -178,6 +192,13 @@ int kafedge_step(kafedge_runtime *runtime,
                  const float *reading,
                  size_t columns,
                  kafedge_answer *answer);
+
+// Gives the probability that the unit fails within `time` of its last reading.
+// `time` is from 0 to the model's cap. One less this is the survival curve.
+//
+// # Safety
+// `probability` points to a float.
+int kafedge_failure_probability(kafedge_runtime *runtime, float time, float *probability);
 
 // Forgets the unit's history, or a plain filter's previous output. What was learned stays.
 //

@@ -19,10 +19,10 @@ pub const OK: c_int = 0;
 
 /// The room in a `kafedge_runtime`, in pointers.
 #[cfg(not(feature = "learn"))]
-pub const RUNTIME_POINTERS: usize = 18;
+pub const RUNTIME_POINTERS: usize = 40;
 /// A runtime that can learn also holds its filter's parameters.
 #[cfg(feature = "learn")]
-pub const RUNTIME_POINTERS: usize = 84;
+pub const RUNTIME_POINTERS: usize = 106;
 
 /// A running model. Its contents are private, and it must not be copied.
 #[repr(C)]
@@ -123,6 +123,25 @@ pub unsafe extern "C" fn kafedge_step(
             )
         };
         answer.write(runtime.step(age, reading)?);
+        Ok(())
+    })
+}
+
+/// Gives the probability that the unit fails within `time` of its last reading.
+/// `time` is from 0 to the model's cap. One less this is the survival curve.
+///
+/// # Safety
+/// `probability` points to a float.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kafedge_failure_probability(
+    runtime: *mut Handle,
+    time: f32,
+    probability: *mut f32,
+) -> c_int {
+    code(|| {
+        // SAFETY: the caller's promise.
+        let (runtime, probability) = unsafe { (runtime_in(runtime)?, output(probability)?) };
+        probability.write(runtime.failure_probability(time)?);
         Ok(())
     })
 }

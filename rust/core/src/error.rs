@@ -58,7 +58,11 @@ pub enum Error {
     /// The filter keeps every sample, and has no room for more.
     #[error("the filter keeps every sample, and has no room for more")]
     Full = 18,
-    /// A C caller passed a null pointer, an unknown part, or a runtime that is not initialised.
+    /// A C caller passed a null pointer, an unknown part or a runtime that is not initialised,
+    /// or a time is not from 0 to the cap.
     #[error("an argument is not valid")]
     InvalidArgument = 19,
+    /// The file is in an earlier format. `kafedge convert` on the host brings it up to date.
+    #[error("it is in an earlier format: convert it with kafedge on the host")]
+    Outdated = 20,
 }

@@ -26,7 +26,7 @@ mod filter;
 pub mod filters;
 pub mod format;
 mod kernel;
-pub mod life;
+pub mod pipeline;
 mod predictor;
 pub mod runtime;
 mod simd;

@@ -11,6 +11,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(pack, module)?)?;
     module.add_function(wrap_pyfunction!(unpack, module)?)?;
     module.add_function(wrap_pyfunction!(declared_length, module)?)?;
+    module.add("FORMAT_VERSION", format::VERSION)?;
     module.add("HEADER_BYTES", format::HEADER_BYTES)
 }
 
@@ -41,10 +42,14 @@ fn pack<'py>(
 type Sections<'a> = Vec<(Tag, &'a [u8])>;
 
 #[pyfunction]
-fn unpack<'a>(py: Python<'_>, data: &'a [u8]) -> PyResult<(String, Sections<'a>)> {
+fn unpack<'a>(py: Python<'_>, data: &'a [u8]) -> PyResult<(u16, String, Sections<'a>)> {
     let container = py.detach(|| Container::parse_any(data)).map_err(refusal)?;
     let kind = container.kind().ok_or(refusal(Error::Unsupported))?;
-    Ok((kind_name(kind), container.sections().collect()))
+    Ok((
+        container.version(),
+        kind_name(kind),
+        container.sections().collect(),
+    ))
 }
 
 #[pyfunction]

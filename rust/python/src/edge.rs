@@ -1,24 +1,27 @@
 //! Builds and runs device models.
 
-use kafedge_batch::edge::{Fleet, Grid, Kernel, OwnedModel, Sum};
+use kafedge_batch::edge::{Grid, Kernel, OwnedModel, Sum};
+use kafedge_batch::fleet::Fleet;
+use kafedge_core::format::Tag;
 use kafedge_core::runtime::sum::Form;
 use kafedge_core::runtime::sum::grid::Width;
-use kafedge_core::runtime::{Answer, Model, Part};
+use kafedge_core::runtime::{Model, Part};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::arrays::{row_major, unit_starts};
 use crate::error::{SettingError, refusal};
 use crate::interrupt::interruptible;
-use crate::life::{Answers, answer_columns};
+use crate::life::{Table, answer_row, table};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<EdgeModel>()?;
     module.add_function(wrap_pyfunction!(grid_around, module)?)?;
-    module.add_function(wrap_pyfunction!(ticks_per_step, module)?)?;
+    module.add_function(wrap_pyfunction!(quanta_per_step, module)?)?;
     module.add_function(wrap_pyfunction!(round_to_grid, module)?)?;
     module.add_function(wrap_pyfunction!(encode_sum, module)?)?;
-    module.add_function(wrap_pyfunction!(fingerprint, module)?)
+    module.add_function(wrap_pyfunction!(encode_learner, module)?)?;
+    module.add_function(wrap_pyfunction!(seal, module)?)
 }
 
 fn precision_name(width: Width) -> String {
@@ -33,8 +36,8 @@ fn width(precision: &str) -> PyResult<Width> {
 }
 
 #[pyfunction]
-fn ticks_per_step(precision: &str) -> PyResult<i16> {
-    Ok(width(precision)?.ticks_per_step())
+fn quanta_per_step(precision: &str) -> PyResult<i16> {
+    Ok(width(precision)?.quanta_per_step())
 }
 
 #[derive(FromPyObject)]
@@ -76,7 +79,7 @@ fn round_to_grid<'py>(
     Ok(grid.round(centers.as_array()).into_pyarray(centers.py()))
 }
 
-/// `kafedge.runtime.KernelSum`.
+/// `kafedge.format.kernel_sum.KernelSum`.
 #[derive(FromPyObject)]
 struct PySum<'py> {
     centers: PyReadonlyArray2<'py, f64>,
@@ -89,7 +92,7 @@ struct PySum<'py> {
 }
 
 #[pyfunction]
-fn encode_sum(sum: PySum<'_>) -> PyResult<Vec<u8>> {
+fn encode_sum(sum: PySum<'_>, split: u16) -> PyResult<Vec<u8>> {
     let centres = sum.centers.as_array();
     let kernel = match sum.polynomial {
         Some((offset, degree)) => Kernel::Polynomial { offset, degree },
@@ -106,14 +109,25 @@ fn encode_sum(sum: PySum<'_>) -> PyResult<Vec<u8>> {
         weights: sum.weights.as_array(),
         feedback: sum.feedback,
         previous: sum.previous,
+        split,
     };
     sum.encode().map_err(refusal)
 }
 
 #[pyfunction]
-fn fingerprint(py: Python<'_>, data: &[u8]) -> PyResult<u32> {
-    py.detach(|| OwnedModel::new(data)?.run(|runtime| runtime.fingerprint()))
-        .map_err(refusal)
+fn encode_learner(record_rows: u32, filter: &[u8]) -> Vec<u8> {
+    kafedge_batch::edge::learner_section(record_rows, filter)
+}
+
+#[pyfunction]
+fn seal(sections: Vec<(Tag, Vec<u8>)>, samples: PyReadonlyArray2<'_, f32>) -> PyResult<Vec<u8>> {
+    let sections: Vec<_> = sections
+        .iter()
+        .map(|(tag, data)| (*tag, &data[..]))
+        .collect();
+    let (py, samples) = (samples.py(), samples.as_array());
+    let file = py.detach(|| kafedge_batch::edge::seal(&sections, samples));
+    file.map_err(refusal)
 }
 
 #[pyclass(frozen, module = "kafedge._native")]
@@ -193,18 +207,21 @@ impl EdgeModel {
         ages: PyReadonlyArray1<'py, f32>,
         readings: PyReadonlyArray2<'py, f32>,
         failures: Option<PyReadonlyArray1<'py, f32>>,
-    ) -> PyResult<Answers<'py>> {
+    ) -> PyResult<Table<'py>> {
         let py = starts.py();
         let fleet = Fleet {
             starts: &unit_starts(&starts),
             ages: ages.as_slice()?,
             readings: row_major(&readings)?,
-            failures: failures.as_ref().map(|ages| ages.as_slice()).transpose()?,
         };
-        let mut answers = vec![Answer::default(); fleet.ages.len()];
-        interruptible(py, |stop| Ok(self.0.run_fleet(fleet, &mut answers, stop)))?
-            .map_err(refusal)?;
-        Ok(answer_columns(py, &answers))
+        let failures = failures.as_ref().map(|ages| ages.as_slice()).transpose()?;
+        let answers = interruptible(py, |stop| Ok(self.0.run_fleet(fleet, failures, stop)))?;
+        let answers = answers.map_err(refusal)?;
+        table(
+            py,
+            answers.len(),
+            answers.iter().flat_map(answer_row).collect(),
+        )
     }
 
     fn predict<'py>(&self, x: PyReadonlyArray2<'py, f32>) -> PyResult<Bound<'py, PyArray1<f32>>> {

@@ -1,7 +1,8 @@
 //! Rust's errors as the exceptions of `kafedge.errors`.
 
 use kafedge_batch::FilterError;
-use kafedge_batch::edge::{EncodeError, RunError};
+use kafedge_batch::edge::EncodeError;
+use kafedge_batch::fleet::RunError;
 use kafedge_core::Error;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::import_exception;

@@ -27,21 +27,21 @@ impl Grid {
             f64::from(low.midpoint(high) as f32)
         });
         let offsets = &centres - &origin;
-        let ticks = f64::from(width.ticks_per_step());
+        let quanta = f64::from(width.quanta_per_step());
         let extent = offsets.fold(0.0, |most, offset| offset.abs().max(most));
         // Rounding can push a centre outwards by half a step along every axis.
-        let room = f64::from(RADIUS) - ticks * (origin.len() as f64).sqrt();
-        let tick = f64::max(
-            extent / largest_coordinate(width) / ticks,
+        let room = f64::from(RADIUS) - quanta * (origin.len() as f64).sqrt();
+        let quantum = f64::max(
+            extent / largest_coordinate(width) / quanta,
             reach(offsets.view(), bandwidth) / room,
         );
-        // A tick that makes the rate a whole number loses nothing when the rate is stored.
+        // A quantum that makes the rate a whole number loses nothing when the rate is stored.
         let rate_per_square = rate(bandwidth) * FIXED_ONE;
-        let tick = ((rate_per_square * tick * tick).ceil() / rate_per_square).sqrt();
+        let quantum = ((rate_per_square * quantum * quantum).ceil() / rate_per_square).sqrt();
         Self {
             width,
             origin,
-            step: tick * ticks,
+            step: quantum * quanta,
         }
     }
 
@@ -56,15 +56,15 @@ impl Grid {
             .mapv(|offset| (offset / self.step).round().clamp(-largest, largest))
     }
 
-    fn tick(&self) -> f64 {
-        self.step / f64::from(self.width.ticks_per_step())
+    fn quantum(&self) -> f64 {
+        self.step / f64::from(self.width.quanta_per_step())
     }
 
     /// Whether the runtime's integers can hold this kernel's rate, and every distance that counts.
     fn holds(&self, centres: ArrayView2<'_, f64>, bandwidth: f64) -> bool {
         let offsets = self.coordinates(centres) * self.step;
-        reach(offsets.view(), bandwidth) <= f64::from(RADIUS) * self.tick()
-            && rate(bandwidth) * self.tick().powi(2) < 0.5
+        reach(offsets.view(), bandwidth) <= f64::from(RADIUS) * self.quantum()
+            && rate(bandwidth) * self.quantum().powi(2) < 0.5
     }
 
     /// The centres in groups, each group a pair of coordinates at a time.
@@ -123,6 +123,8 @@ pub struct Sum<'a> {
     pub weights: ArrayView2<'a, f64>,
     pub feedback: f64,
     pub previous: f64,
+    /// On a grid, if not 0: so many groups of centres serve a negative last input, and no other.
+    pub split: u16,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -147,7 +149,7 @@ impl Sum<'_> {
             }
             Kernel::Gaussian(None) => (Form::Gaussian, count),
             Kernel::Gaussian(Some(grid)) if grid.origin.len() == inputs => {
-                constants.push(grid.tick().recip());
+                constants.push(grid.quantum().recip());
                 constants.extend(&grid.origin);
                 (Form::Grid(grid.width), count.next_multiple_of(GROUP))
             }
@@ -159,12 +161,8 @@ impl Sum<'_> {
 
         let too_large = |_| EncodeError::Shape(Error::TooLarge);
         let number = Form::ALL.iter().take_while(|&&other| other != form).count() as u8;
-        let mut bytes = vec![
-            number,
-            self.bandwidths.len().try_into().map_err(too_large)?,
-            0,
-            0,
-        ];
+        let mut bytes = vec![number, self.bandwidths.len().try_into().map_err(too_large)?];
+        bytes.extend(self.split.to_le_bytes());
         for size in [inputs, padded] {
             bytes.extend(u32::try_from(size).map_err(too_large)?.to_le_bytes());
         }
@@ -186,7 +184,7 @@ impl Sum<'_> {
             Kernel::Polynomial { .. } => put_floats(bytes, &[bandwidth.powi(-2)]),
             Kernel::Gaussian(None) => put_floats(bytes, &[rate(bandwidth)]),
             Kernel::Gaussian(Some(grid)) if grid.holds(self.centres, bandwidth) => {
-                let rate = rate(bandwidth) * grid.tick().powi(2) * FIXED_ONE;
+                let rate = rate(bandwidth) * grid.quantum().powi(2) * FIXED_ONE;
                 bytes.extend((rate.round() as u32).to_le_bytes());
                 Ok(())
             }

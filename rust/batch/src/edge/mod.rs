@@ -2,6 +2,8 @@
 
 mod encode;
 mod run;
+mod seal;
 
 pub use encode::{EncodeError, Grid, Kernel, Sum};
-pub use run::{Fleet, OwnedModel, RunError};
+pub use run::OwnedModel;
+pub use seal::{learner_section, seal};

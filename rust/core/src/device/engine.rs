@@ -90,6 +90,7 @@ impl<'a> Engine<'a> {
                 return Ok(&[]);
             }
             Work::Predict { x } => runtime.predict(x)?,
+            Work::FailureProbability { time } => runtime.failure_probability(time)?,
             #[cfg(feature = "learn")]
             Work::Learn { y, x } => runtime.learn(x, y)?,
             #[cfg(feature = "learn")]

@@ -38,6 +38,9 @@ pub enum Work<'a> {
     Predict {
         x: &'a [f32],
     },
+    FailureProbability {
+        time: f32,
+    },
     #[cfg(feature = "learn")]
     Learn {
         y: f32,
@@ -70,6 +73,7 @@ impl<'a> Request<'a> {
             (0x23, &[y, ref x @ ..]) => Self::Work(Work::Learn { y, x }),
             #[cfg(feature = "learn")]
             (0x24, &[age]) => Self::Work(Work::UnitFailed { age }),
+            (0x25, &[time]) => Self::Work(Work::FailureProbability { time }),
             _ => return None,
         })
     }

@@ -16,7 +16,7 @@ compile_error!("models are little-endian and are read in place");
 /// The first bytes of every file.
 pub const MAGIC: [u8; 4] = *b"\x89KAF";
 /// Raised only by a change that an older reader must not ignore.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 /// Magic, version, kind and length.
 pub const HEADER_BYTES: usize = 12;
 const SECTION_HEADER_BYTES: usize = 8;

@@ -6,22 +6,26 @@ use crate::Error;
 /// A whole file whose checksum and layout have been checked.
 #[derive(Clone, Copy)]
 pub struct Container<'a> {
+    version: u16,
     kind: u16,
     body: &'a [u8],
     checksum: u32,
 }
 
 impl<'a> Container<'a> {
-    /// Checks that `bytes` are exactly one file, of this kind.
+    /// Checks that `bytes` are exactly one file, of this kind and of the present version.
     pub fn parse(bytes: &'a [u8], kind: Kind) -> Result<Self, Error> {
         let container = Self::parse_any(bytes)?;
         if container.kind != kind as u16 {
             return Err(Error::WrongKind);
         }
+        if container.version != VERSION {
+            return Err(Error::Outdated);
+        }
         Ok(container)
     }
 
-    /// Checks that `bytes` are exactly one file, of whatever kind.
+    /// Checks that `bytes` are exactly one file, of whatever kind and of any version so far.
     pub fn parse_any(bytes: &'a [u8]) -> Result<Self, Error> {
         let length = declared_length(bytes)?;
         if bytes.len() < length {
@@ -38,7 +42,7 @@ impl<'a> Container<'a> {
         // The version is read after the checksum, so that damage is not blamed on a later release.
         let mut fields = Fields(checked);
         let [_, _, version, kind, _, _] = fields.value::<[u16; HEADER_BYTES / 2]>()?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(Error::Unsupported);
         }
         let body = fields.0;
@@ -46,6 +50,7 @@ impl<'a> Container<'a> {
             next_section(&mut fields)?;
         }
         Ok(Self {
+            version,
             kind,
             body,
             checksum: stored,
@@ -57,6 +62,10 @@ impl<'a> Container<'a> {
         Kind::ALL.into_iter().find(|&kind| kind as u16 == self.kind)
     }
 
+    pub fn version(&self) -> u16 {
+        self.version
+    }
+
     pub fn checksum(&self) -> u32 {
         self.checksum
     }
@@ -64,6 +73,11 @@ impl<'a> Container<'a> {
     pub fn sections(&self) -> impl Iterator<Item = (Tag, &'a [u8])> + use<'a> {
         let mut fields = Fields(self.body);
         core::iter::from_fn(move || next_section(&mut fields).ok())
+    }
+
+    /// All the sections, each after its tag and its length.
+    pub fn body(&self) -> &'a [u8] {
+        self.body
     }
 
     /// The first section with this tag.

@@ -91,7 +91,7 @@ impl Runtime<'_> {
     /// unit. An age before the unit's last reading is refused, and changes nothing.
     pub fn unit_failed(&mut self, age: f32) -> Result<(), Error> {
         let (model, memory) = self.stretches()?;
-        let (Some(life), Body::Learner(learner)) = (&model.life, &model.body) else {
+        let (Some(life), Body::Learner(learner)) = (model.life(), &model.body) else {
             return Err(Error::NotApplicable);
         };
         let record = Record::new(memory.record, learner.inputs()).ok_or(Error::Malformed)?;

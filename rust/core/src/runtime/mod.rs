@@ -1,7 +1,7 @@
 //! Runs a `model.bin` in memory that the caller owns, with the same bits on every processor.
 //!
-//! A reading goes through the tracker, then a kernel sum or a learning filter, then the interval.
-//! A plain filter has only the middle step.
+//! A reading goes through the [pipeline](crate::pipeline), with a kernel sum or a learning filter
+//! in the middle. A plain filter has only that middle step.
 
 #[cfg(feature = "learn")]
 mod learner;
@@ -12,11 +12,11 @@ mod self_test;
 mod state;
 pub mod sum;
 
-pub use model::Model;
+pub use model::{LEARNER, Model, SUM, TEST};
 pub use state::Part;
 
 use crate::Error;
-pub use crate::life::Answer;
+pub use crate::pipeline::{Answer, status};
 use model::Body;
 
 // Compiles the manual's Rust example.
@@ -33,11 +33,11 @@ pub struct Runtime<'a> {
 /// A runtime's memory, stretch by stretch.
 struct Stretches<'a> {
     previous: &'a mut f32,
-    tracker: &'a mut [f32],
+    history: &'a mut [f32],
     #[cfg(feature = "learn")]
     record: &'a mut [f32],
     body: &'a mut [f32],
-    features: &'a mut [f32],
+    scratch: &'a mut [f32],
 }
 
 impl<'a> Runtime<'a> {
@@ -68,17 +68,16 @@ impl<'a> Runtime<'a> {
     /// Takes the unit's next raw reading, in which NaN marks a missing value.
     /// A reading of the wrong width or age is refused, and changes nothing.
     pub fn step(&mut self, age: f32, reading: &[f32]) -> Result<Answer, Error> {
+        let (model, mut memory) = self.stretches()?;
+        memory.step(model, age, reading)
+    }
+
+    /// The probability that the unit fails within `time` of its last reading.
+    /// `time` is from 0 to the model's cap. One less this is the survival curve.
+    pub fn failure_probability(&mut self, time: f32) -> Result<f32, Error> {
         let (model, memory) = self.stretches()?;
-        let life = model.life.as_ref().ok_or(Error::NotApplicable)?;
-        let flags = life.observe(memory.tracker, age, reading, memory.features)?;
-        let output = model
-            .body
-            .predict(memory.features, memory.previous, memory.body)?;
-        #[cfg(feature = "learn")]
-        if let Some(mut record) = record::Record::new(memory.record, memory.features.len()) {
-            record.push(age, memory.features);
-        }
-        Ok(life.answer(memory.tracker, flags, output))
+        let life = model.life().ok_or(Error::NotApplicable)?;
+        life.failure_probability(&life.outlook(memory.history), time)
     }
 
     /// A plain filter's output. With feedback, each call is the next step of one sequence.
@@ -117,24 +116,37 @@ impl<'a> Runtime<'a> {
 
     fn stretches(&mut self) -> Result<(&Model<'a>, Stretches<'_>), Error> {
         let layout = self.model.layout();
-        let tracker = self
-            .model
-            .life
-            .as_ref()
-            .map_or(0, |life| life.state_words());
+        let history = self.model.life().map_or(0, |life| life.state_words());
         let mut rest = &mut *self.memory;
         let mut split = || {
             let mut unit = rest.split_off_mut(..layout.unit)?;
             Some(Stretches {
                 previous: unit.split_off_first_mut()?,
-                tracker: unit.split_off_mut(..tracker)?,
+                history: unit.split_off_mut(..history)?,
                 #[cfg(feature = "learn")]
                 record: unit,
                 body: rest.split_off_mut(..layout.body)?,
-                features: rest.split_off_mut(..layout.features)?,
+                scratch: rest.split_off_mut(..layout.scratch)?,
             })
         };
         Ok((&self.model, split().ok_or(Error::TooLittleMemory)?))
+    }
+}
+
+impl Stretches<'_> {
+    fn step(&mut self, model: &Model<'_>, age: f32, reading: &[f32]) -> Result<Answer, Error> {
+        let life = model.life().ok_or(Error::NotApplicable)?;
+        let flags = life.observe(self.history, self.scratch, age, reading)?;
+        let features = self.scratch.get(..life.features()).unwrap_or_default();
+        let output = model.body.predict(features, self.previous, self.body)?;
+        #[cfg(feature = "learn")]
+        if !life.is_unbroken(self.history) {
+            // The age at failure would give these readings the wrong labels.
+            self.record.fill(0.0);
+        } else if let Some(mut record) = record::Record::new(self.record, features.len()) {
+            record.push(age, features);
+        }
+        life.answer(self.history, self.scratch, flags, output)
     }
 }
 

@@ -6,12 +6,14 @@ use super::sum::KernelSum;
 use super::{Part, state};
 use crate::Error;
 use crate::format::{Container, Kind, Tag};
-use crate::life::LifeModel;
+use crate::pipeline::Life;
 
-const LIFE: Tag = *b"LIFE";
-const SUM: Tag = *b"KSUM";
-const LEARNER: Tag = *b"LERN";
-const TEST: Tag = *b"TEST";
+/// The section of a model that only predicts.
+pub const SUM: Tag = *b"KSUM";
+/// In its place, that of a model that learns.
+pub const LEARNER: Tag = *b"LERN";
+/// The known-answer test.
+pub const TEST: Tag = *b"TEST";
 
 /// 256 MiB: far past any microcontroller, and little enough for a host to allocate on a file's word.
 const MOST_WORDS: usize = 1 << 26;
@@ -28,9 +30,24 @@ pub(super) enum Body<'a> {
     Learner(Learner<'a>),
 }
 
+impl<'a> Body<'a> {
+    #[inline(never)]
+    fn read(&mut self, container: &Container<'a>) -> Result<(), Error> {
+        *self = match (container.section(SUM), container.section(LEARNER)) {
+            (Some(section), None) => Self::Sum(KernelSum::parse(section)?),
+            #[cfg(feature = "learn")]
+            (None, Some(section)) => Self::Learner(Learner::parse(section)?),
+            #[cfg(not(feature = "learn"))]
+            (None, Some(_)) => return Err(Error::NeedsLearning),
+            _ => return Err(Error::Malformed),
+        };
+        Ok(())
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
-    pub(super) life: Option<LifeModel<'a>>,
+    life: Life<'a>,
     pub(super) body: Body<'a>,
     pub(super) test: &'a [u8],
     id: u32,
@@ -39,11 +56,12 @@ pub struct Model<'a> {
 /// The words in each stretch of a runtime's memory, in order.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Layout {
-    /// The previous output, the tracker, and the record of a unit that is to be learned.
+    /// The previous output, the life model's state, and the record of a unit that is to be learned.
     pub unit: usize,
     /// The learning filter, or the sum's scratch.
     pub body: usize,
-    pub features: usize,
+    /// The life model's, which starts with the filter's input.
+    pub scratch: usize,
 }
 
 impl<'a> Model<'a> {
@@ -56,31 +74,25 @@ impl<'a> Model<'a> {
         if !bytes.as_ptr().cast::<u32>().is_aligned() {
             return Err(Error::Misaligned);
         }
-        let body = match (container.section(SUM), container.section(LEARNER)) {
-            (Some(section), None) => Body::Sum(KernelSum::parse(section)?),
-            #[cfg(feature = "learn")]
-            (None, Some(section)) => Body::Learner(Learner::parse(section)?),
-            #[cfg(not(feature = "learn"))]
-            (None, Some(_)) => return Err(Error::NeedsLearning),
-            _ => return Err(Error::Malformed),
-        };
-        let life = container.section(LIFE).map(LifeModel::parse);
-        let model = Self {
-            life: life.transpose()?,
-            body,
+        // Filled in place, since each copy of it would cost a device stack.
+        let mut model = Self {
+            life: Life::default(),
+            body: Body::Sum(KernelSum::EMPTY),
             test: container.section(TEST).ok_or(Error::Malformed)?,
             id: container.checksum(),
         };
-        if model
-            .life
-            .is_some_and(|life| life.features() != model.inputs())
-        {
+        model.body.read(&container)?;
+        if model.life.read(&container)? && model.life.features() != model.inputs() {
             return Err(Error::Malformed);
         }
         if model.memory_words() > MOST_WORDS {
             return Err(Error::TooLarge);
         }
         Ok(model)
+    }
+
+    pub(super) fn life(&self) -> Option<&Life<'a>> {
+        self.life.is_present().then_some(&self.life)
     }
 
     /// The file's checksum, which ties saved state to this model.
@@ -90,7 +102,7 @@ impl<'a> Model<'a> {
 
     /// Whether it turns raw readings into remaining life. If not, it is a plain filter.
     pub fn has_life(&self) -> bool {
-        self.life.is_some()
+        self.life.is_present()
     }
 
     pub fn learns(&self) -> bool {
@@ -108,7 +120,7 @@ impl<'a> Model<'a> {
 
     /// The values in a reading, or in a plain filter's input.
     pub fn columns(&self) -> usize {
-        self.life.as_ref().map_or(self.inputs(), LifeModel::columns)
+        self.life().map_or(self.inputs(), Life::columns)
     }
 
     /// The values in the filter's input.
@@ -125,9 +137,9 @@ impl<'a> Model<'a> {
         let Layout {
             unit,
             body,
-            features,
+            scratch,
         } = self.layout();
-        unit.saturating_add(body).saturating_add(features)
+        unit.saturating_add(body).saturating_add(scratch)
     }
 
     /// The length of what [`save_state`](super::Runtime::save_state) writes.
@@ -136,8 +148,8 @@ impl<'a> Model<'a> {
     }
 
     pub(super) fn layout(&self) -> Layout {
-        let (tracker, features) = match &self.life {
-            Some(life) => (life.state_words(), life.features()),
+        let (history, scratch) = match self.life() {
+            Some(life) => (life.state_words(), life.scratch_words()),
             None => (0, 0),
         };
         let (record, body) = match &self.body {
@@ -146,9 +158,9 @@ impl<'a> Model<'a> {
             Body::Learner(learner) => (learner.record_words(), learner.words()),
         };
         Layout {
-            unit: tracker.saturating_add(record).saturating_add(1),
+            unit: history.saturating_add(record).saturating_add(1),
             body,
-            features,
+            scratch,
         }
     }
 }

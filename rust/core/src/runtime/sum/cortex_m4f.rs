@@ -7,7 +7,7 @@ use core::arch::naked_asm;
 use core::mem::offset_of;
 
 use super::decay::{MOST_HALVINGS, POLYNOMIAL};
-use super::grid::{GROUP, TICK_MASK, Term, Width};
+use super::grid::{GROUP, QUANTUM_MASK, Term, Width};
 
 /// What the loop reloads for each group. Fields that one `ldm` loads are in its registers' order.
 #[repr(C)]
@@ -27,7 +27,7 @@ pub(super) fn lanes(term: &Term<'_>) -> [f32; GROUP] {
         rate: term.rate,
         polynomial: POLYNOMIAL,
         pairs: pairs.start,
-        mask: TICK_MASK,
+        mask: QUANTUM_MASK,
         pairs_end: pairs.end,
         weights_end: weights.end,
         sums: [0.0; GROUP],

@@ -1,13 +1,13 @@
 //! Gaussian sums over centres on an integer grid.
 //!
-//! Distances are exact integers in *ticks*. An input is rounded to ticks and compared with four
+//! Distances are exact integers in *quanta*. An input is rounded to quanta and compared with four
 //! centres at a time, two coordinates to an instruction. Every centre lies at least
-//! [`MARGIN`] bandwidths inside a ball of [`RADIUS`] ticks. So a squared distance from inside the
+//! [`MARGIN`] bandwidths inside a ball of [`RADIUS`] quanta. So a squared distance from inside the
 //! ball fits 32 bits, and an input outside it is too far from every centre to count.
 
 use super::decay::decay;
 
-/// The largest norm of an input, in ticks. It leaves room in an `i16` for [`Width::bias`].
+/// The largest norm of an input, in quanta. It leaves room in an `i16` for [`Width::bias`].
 pub const RADIUS: f32 = 28_000.0;
 /// At this many bandwidths a Gaussian is 1.5·10⁻⁸, below what an `f32` sum can show.
 pub const MARGIN: f32 = 6.0;
@@ -23,18 +23,18 @@ pub enum Width {
 }
 
 impl Width {
-    /// Inputs are rounded to ticks, which for `Int8` are much finer than the centres' steps.
-    pub const fn ticks_per_step(self) -> i16 {
+    /// Inputs are rounded to quanta, which for `Int8` are much finer than the centres' steps.
+    pub const fn quanta_per_step(self) -> i16 {
         match self {
             Self::Int8 => 32,
             Self::Int16 => 1,
         }
     }
 
-    /// What the stored form adds to a coordinate, in ticks.
+    /// What the stored form adds to a coordinate, in quanta.
     pub const fn bias(self) -> i16 {
         match self {
-            Self::Int8 => 128 * self.ticks_per_step(),
+            Self::Int8 => 128 * self.quanta_per_step(),
             Self::Int16 => 0,
         }
     }
@@ -48,24 +48,24 @@ impl Width {
     }
 }
 
-/// Rounds `x` to ticks, padding with a zero. Returns false if it lies outside the ball.
+/// Rounds `x` to quanta, padding with a zero. Returns false if it lies outside the ball.
 pub(super) fn quantize(
     width: Width,
     x: &[f32],
     origin: &[f32],
     scale: f32,
-    ticks: &mut [i16],
+    quanta: &mut [i16],
 ) -> bool {
     // Adding 1.5·2²³ rounds to the nearest integer, and leaves it in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
-    if let Some(padding) = ticks.last_mut() {
+    if let Some(padding) = quanta.last_mut() {
         *padding = width.bias();
     }
     let mut norm = 0.0;
-    for ((tick, x), origin) in ticks.iter_mut().zip(x).zip(origin) {
+    for ((quantum, x), origin) in quanta.iter_mut().zip(x).zip(origin) {
         let scaled = (x - origin) * scale;
         norm += scaled * scaled;
-        *tick = ((scaled + ROUNDER).to_bits() as i16).wrapping_add(width.bias());
+        *quantum = ((scaled + ROUNDER).to_bits() as i16).wrapping_add(width.bias());
     }
     norm <= RADIUS * RADIUS
 }
@@ -74,11 +74,11 @@ pub(super) fn quantize(
 #[derive(Clone, Copy)]
 pub(super) struct Term<'a> {
     pub width: Width,
-    /// The input in ticks, two coordinates to a word.
+    /// The input in quanta, two coordinates to a word.
     pub pairs: &'a [u32],
     pub centres: &'a [u32],
     pub weights: &'a [[f32; GROUP]],
-    /// Halvings of the kernel per squared tick, with 32 fractional bits. Below 2³¹.
+    /// Halvings of the kernel per squared quantum, with 32 fractional bits. Below 2³¹.
     pub rate: u32,
 }
 
@@ -141,11 +141,11 @@ impl Term<'_> {
     }
 }
 
-/// Where two bytes of a word land once they are multiplied up to ticks.
-pub(super) const TICK_MASK: u32 = 0x00ff_00ff * Width::Int8.ticks_per_step() as u32;
+/// Where two bytes of a word land once they are multiplied up to quanta.
+pub(super) const QUANTUM_MASK: u32 = 0x00ff_00ff * Width::Int8.quanta_per_step() as u32;
 
 /// A word holds one centre in its even bytes and the next in its odd bytes.
 #[inline(always)]
 fn widen([a, b]: [u32; 2]) -> [[i16; 2]; GROUP] {
-    bytemuck::cast([a << 5, a >> 3, b << 5, b >> 3].map(|word| word & TICK_MASK))
+    bytemuck::cast([a << 5, a >> 3, b << 5, b >> 3].map(|word| word & QUANTUM_MASK))
 }

@@ -38,6 +38,8 @@ pub struct KernelSum<'a> {
     form: Form,
     inputs: usize,
     count: usize,
+    /// If not 0: so many groups of centres serve a negative last input, and the rest any other.
+    split: u16,
     /// The feedback weight, the output that the first call feeds back, then the form's own.
     constants: &'a [f32],
     /// For each bandwidth, its rate and then its weights.
@@ -46,9 +48,20 @@ pub struct KernelSum<'a> {
 }
 
 impl<'a> KernelSum<'a> {
-    pub(super) fn parse(section: &'a [u8]) -> Result<Self, Error> {
+    pub(super) const EMPTY: Self = Self {
+        form: Form::Gaussian,
+        inputs: 0,
+        count: 0,
+        split: 0,
+        constants: &[],
+        terms: &[],
+        centres: &[],
+    };
+
+    pub fn parse(section: &'a [u8]) -> Result<Self, Error> {
         let mut fields = Fields(section);
-        let [form, terms, _, _] = fields.value::<[u8; 4]>()?.map(usize::from);
+        let [form, terms] = fields.value::<[u8; 2]>()?.map(usize::from);
+        let split = fields.value()?;
         let [inputs, count] = fields.value::<[u32; 2]>()?;
         let (inputs, count) = (inputs as usize, count as usize);
         let form = *Form::ALL.get(form).ok_or(Error::Unsupported)?;
@@ -71,6 +84,7 @@ impl<'a> KernelSum<'a> {
             form,
             inputs,
             count,
+            split,
             constants: fields.slice(constants)?,
             terms: fields.slice(count.saturating_add(1).saturating_mul(terms))?,
             centres: fields.slice(centre_words)?,
@@ -81,11 +95,11 @@ impl<'a> KernelSum<'a> {
         self.form
     }
 
-    pub(super) fn inputs(&self) -> usize {
+    pub fn inputs(&self) -> usize {
         self.inputs
     }
 
-    pub(super) fn scratch_words(&self) -> usize {
+    pub fn scratch_words(&self) -> usize {
         match self.form {
             Form::Grid(_) => self.inputs.div_ceil(2),
             _ => 0,
@@ -98,12 +112,7 @@ impl<'a> KernelSum<'a> {
     }
 
     /// `x` has `inputs` values, and `scratch` has `scratch_words`.
-    pub(super) fn predict(
-        &self,
-        x: &[f32],
-        previous: f32,
-        scratch: &mut [f32],
-    ) -> Result<f32, Error> {
+    pub fn predict(&self, x: &[f32], previous: f32, scratch: &mut [f32]) -> Result<f32, Error> {
         let [feedback, _, constants @ ..] = self.constants else {
             return Err(Error::Malformed);
         };
@@ -121,9 +130,10 @@ impl<'a> KernelSum<'a> {
                 decay(u64::from((distance * rate * (1 << 26) as f32) as u32) << 6)
             }),
             (Form::Grid(width), [scale, origin @ ..]) => {
-                let ticks = bytemuck::must_cast_slice_mut(scratch);
-                if grid::quantize(width, x, origin, *scale, ticks) {
-                    self.grid_sum(width, bytemuck::must_cast_slice(scratch))
+                let quanta = bytemuck::must_cast_slice_mut(scratch);
+                if grid::quantize(width, x, origin, *scale, quanta) {
+                    let is_negative = x.last().is_some_and(|&last| last < 0.0);
+                    self.grid_sum(width, bytemuck::must_cast_slice(scratch), is_negative)
                 } else {
                     0.0
                 }
@@ -156,13 +166,22 @@ impl<'a> KernelSum<'a> {
         })
     }
 
-    fn grid_sum(&self, width: Width, pairs: &[u32]) -> f32 {
+    fn grid_sum(&self, width: Width, pairs: &[u32], is_negative: bool) -> f32 {
+        let groups = match usize::from(self.split) {
+            split @ 1.. if is_negative => 0..split,
+            split => split..self.count / GROUP,
+        };
+        let first_word = groups.start * pairs.len() * width.words_per_pair();
         self.sum_terms(|rate, weights| {
             let term = Term {
                 width,
                 pairs,
-                centres: self.centres,
-                weights: weights.as_chunks().0,
+                centres: self.centres.get(first_word..).unwrap_or_default(),
+                weights: weights
+                    .as_chunks()
+                    .0
+                    .get(groups.clone())
+                    .unwrap_or_default(),
                 rate: rate.min(i32::MAX as u32),
             };
             term.sum()

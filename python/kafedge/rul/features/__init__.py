@@ -1,0 +1,1 @@
+"""From cleaned sensors to the input of a kernel."""

@@ -1,0 +1,1 @@
+"""From raw columns to cleaned sensors on one scale."""

@@ -1,0 +1,1 @@
+"""Cross-validation: choosing a recipe, and testing the whole of training."""

@@ -1,0 +1,1 @@
+"""From a prediction to a distribution of life, a status and a decision."""

@@ -1,0 +1,176 @@
+//! Gaps, spikes, and sensors that stick or drift.
+//!
+//! The unit's recent health says what each sensor should read. That value stands in for a sensor
+//! that is missing, stuck, or has parted from the others, so that it follows the wear that they
+//! show. A value far from it is pulled in to a gate, unless it stays away: then it is believed.
+
+use super::stage::{record, stage};
+use super::{between, bound, status};
+
+record! {
+    Rules {
+        /// The usual time between readings.
+        step,
+        /// Gates widen in proportion to a gap longer than this.
+        gate_gap,
+        /// The gates' factor at a history's first reading, of which nothing is expected.
+        first_gate,
+        /// So many readings in a row beyond a gate are no longer a glitch.
+        patience,
+        /// A sensor whose longest rest is under this shows whether the whole reading has frozen.
+        restless,
+        /// The longest that a fault stays flagged after it has ended.
+        fault_memory,
+        /// How fast a sensor's residual follows, at each reading.
+        residual_gain,
+        /// A sensor is set aside only if its residual is this share of the worst one's.
+        near_worst,
+    }
+}
+
+record! {
+    /// Of one sensor. All but the rest are in scaled units.
+    Limits {
+        lows,
+        highs,
+        /// How far a value may be from the expected one.
+        gates,
+        /// The longest time without a new value.
+        rests,
+        /// The largest residual of a sound sensor.
+        tolerances,
+    }
+}
+
+stage!(Cleaning(rules: Rules) { limits: Limits });
+
+record! {
+    /// What a unit remembers of one sensor.
+    Watch {
+        last,
+        /// Time since the value last changed.
+        still,
+        /// Readings in a row beyond the gate.
+        strikes,
+        /// Its own moving average, at the lag of the expected value.
+        mean,
+        /// How far that has lately been from the expected value.
+        residual,
+    }
+}
+
+record! {
+    /// What a unit remembers of its sensors as a whole.
+    Faults {
+        /// Time until the moving averages have forgotten a fault.
+        taint,
+        /// The largest residual, in tolerances.
+        worst,
+    }
+}
+
+/// Where a reading stands in its history.
+pub struct Moment {
+    pub elapsed: f32,
+    /// The gain of the shortest moving average.
+    pub gain: f32,
+    pub is_first: bool,
+    pub in_baseline: bool,
+}
+
+impl Cleaning<'_> {
+    /// Whether the whole reading has stood still for a step, though some sensor seldom rests.
+    /// It is then no news, and its noise must not count again and again.
+    pub fn is_frozen(&self, values: &[f32], watches: &[Watch]) -> bool {
+        let Rules { step, restless, .. } = *self.rules;
+        let stands = |(&value, watch): (&f32, &Watch)| value == watch.last && watch.still >= step;
+        values.iter().zip(watches).all(stands) && self.limits.iter().any(|of| of.rests < restless)
+    }
+
+    /// Cleans the `scaled` values in place, and returns the status flags.
+    /// A scaled value is NaN where the raw one in `values` cannot be interpreted.
+    pub fn clean(
+        &self,
+        moment: &Moment,
+        (values, expected): (&[f32], &[f32]),
+        scaled: &mut [f32],
+        (watches, faults): (&mut [Watch], &mut Faults),
+    ) -> u32 {
+        let rules = self.rules;
+        // A gap in the record is no evidence that a sensor is stuck, and more can change over it.
+        let rest = moment.elapsed.min(rules.step);
+        let gate_factor = match moment.is_first {
+            true => rules.first_gate,
+            false => (moment.elapsed / rules.gate_gap).max(1.0),
+        };
+        let parted_beyond = (rules.near_worst * faults.worst).max(1.0);
+        let (mut flags, mut lasting, mut believed, mut worst) = (0, false, false, 0.0);
+
+        let sensors = self.limits.iter().zip(watches).zip(values).zip(expected);
+        for ((((limits, watch), &value), &expected), slot) in sensors.zip(scaled) {
+            let (low, high) = (limits.lows, limits.highs);
+            let expected = bound(expected, low, high);
+            let scaled = core::mem::replace(slot, expected);
+
+            let missing = !value.is_finite();
+            let unchanged = missing || value == watch.last;
+            if unchanged {
+                watch.still += rest;
+                flags |= status::flag(missing, status::SENSORS_MISSING);
+            } else {
+                (watch.last, watch.still) = (value, 0.0);
+            }
+            let mut clean = expected;
+            if watch.still > limits.rests {
+                lasting = true;
+            } else if !missing && !scaled.is_nan() {
+                let gate = limits.gates * gate_factor;
+                let in_range = low <= scaled && scaled <= high;
+                if in_range && (scaled - expected).abs() <= gate {
+                    (watch.strikes, clean) = (0.0, scaled);
+                } else {
+                    watch.strikes += 1.0;
+                    let persistent = watch.strikes >= rules.patience;
+                    flags |= status::flag(!in_range, status::SENSOR_FAULT);
+                    lasting |= persistent && !in_range;
+                    // A value that is pinned to a rail says nothing about the unit.
+                    if in_range || !unchanged {
+                        believed |= persistent && !in_range;
+                        clean = match persistent {
+                            true => bound(scaled, low - (high - low), high + (high - low)),
+                            false => {
+                                bound(bound(scaled, expected - gate, expected + gate), low, high)
+                            }
+                        };
+                    }
+                }
+            }
+
+            watch.residual = match moment.is_first {
+                true => 0.0,
+                false => between(watch.residual, watch.mean - expected, rules.residual_gain),
+            };
+            watch.mean = between(watch.mean, clean, moment.gain);
+            let parting = watch.residual.abs() / limits.tolerances;
+            if parting > worst {
+                worst = parting;
+            }
+            if parting > parted_beyond {
+                lasting = true;
+            } else {
+                *slot = clean;
+            }
+        }
+
+        faults.worst = worst;
+        faults.taint = match lasting {
+            // What enters the baseline is never forgotten.
+            true if believed && moment.in_baseline => f32::MAX,
+            true => (faults.taint + moment.elapsed)
+                .min(rules.fault_memory)
+                .max(faults.taint),
+            false => (faults.taint - moment.elapsed).max(0.0),
+        };
+        flags | status::flag(faults.taint > 0.0, status::SENSOR_FAULT)
+    }
+}

@@ -1,0 +1,88 @@
+//! A second opinion that knows nothing of age, and how far to lean on it.
+//!
+//! It is a small kernel sum with its own metric and distribution, trained on histories that were
+//! cut, thinned and stretched. The answer moves to it as the age loses credit: because the clock
+//! is irregular, or because the two opinions differ more than they do on sound histories.
+
+use super::stage::{record, stage};
+use super::{ramp, status};
+
+record! {
+    Rules {
+        /// Life is this plus the sum's output.
+        intercept,
+        /// On a sound history the model seldom exceeds it by more than `above`, nor falls short
+        /// by more than `below`, nor foresees failure before the age `shortest_life`.
+        above,
+        below,
+        shortest_life,
+        /// Across this much more it takes over the distribution, and `patience` later the answer.
+        dissent_width,
+        patience,
+        /// Its share of the answer when readings are sparse. Both opinions then know something.
+        sparse_share,
+        /// A history that is younger than this may be a worn unit's, on a new logger.
+        /// The distribution is wholly this one's up to `youth_width` before it.
+        youth,
+        youth_width,
+        /// Its least share of the distribution while a sensor is faulty.
+        fault_share,
+    }
+}
+
+stage!(Fallback(rules: Rules) {});
+
+/// What there is to go by.
+pub struct Evidence {
+    /// In the age, from 0 to 1, like `sparseness`.
+    pub doubt: f32,
+    pub sparseness: f32,
+    /// The model's life less the second opinion.
+    pub dissent: f32,
+    /// The age at which the model expects failure.
+    pub lifetime: f32,
+    pub watched: f32,
+    pub flags: u32,
+}
+
+/// The second opinion's shares.
+pub struct Shares {
+    pub of_answer: f32,
+    pub of_distribution: f32,
+    pub flags: u32,
+}
+
+impl Fallback<'_> {
+    pub fn shares(&self, of: &Evidence) -> Shares {
+        let rules = self.rules;
+        let raised = |bits: u32| of.flags & bits != 0;
+        let doubt = match raised(status::REPAIRED | status::UNKNOWN_LEVEL) {
+            true => 1.0,
+            false => of.doubt,
+        };
+        let excess = (of.dissent - rules.above).max(-of.dissent - rules.below);
+        // The distribution widens first: a point that is moved in vain costs more.
+        let overruled = ramp(excess, rules.patience, rules.dissent_width);
+        let haste = match raised(status::JOINED_LATE) {
+            true => excess,
+            false => rules.shortest_life - of.lifetime,
+        };
+        let unusual = ramp(excess.max(haste), 0.0, rules.dissent_width);
+        let young = ramp(rules.youth, of.watched, rules.youth_width);
+        let faulty = match raised(status::SENSOR_FAULT | status::UNFAMILIAR_CONDITIONS) {
+            true => rules.fault_share,
+            false => 0.0,
+        };
+        Shares {
+            of_answer: largest(&[doubt, overruled, of.sparseness * rules.sparse_share]),
+            of_distribution: largest(&[doubt, unusual, of.sparseness, young, faulty]),
+            flags: status::flag(unusual > 0.5 && doubt < 1.0, status::UNUSUAL_WEAR),
+        }
+    }
+}
+
+fn largest(shares: &[f32]) -> f32 {
+    shares
+        .iter()
+        .fold(0.0, |most, &share| if share > most { share } else { most })
+}

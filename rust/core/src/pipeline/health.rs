@@ -1,0 +1,43 @@
+//! Health indexes: a few combinations of the sensors, and the way back from them.
+
+use super::averages::Track;
+use super::stage::{record, stage};
+
+record! {
+    /// How one sensor and one index relate.
+    Link {
+        /// From the sensor to the index.
+        weights,
+        /// From the index to the sensor.
+        loadings,
+    }
+}
+
+stage! {
+    Health {
+        /// For each sensor, one for each index.
+        links: Link,
+    }
+}
+
+impl Health<'_> {
+    /// What each sensor should read, given the indexes' shortest moving averages.
+    pub fn expect(&self, tracks: &[Track], expected: &mut [f32]) {
+        let mut links = self.links;
+        for expected in expected {
+            let own = links.split_off(..tracks.len()).unwrap_or_default();
+            let terms = own.iter().zip(tracks);
+            *expected = terms.fold(0.0, |sum, (link, track)| sum + link.loadings * track[0]);
+        }
+    }
+
+    pub fn combine(&self, sensors: &[f32], indexes: &mut [f32]) {
+        indexes.iter_mut().for_each(|index| *index = 0.0);
+        let mut links = self.links.iter();
+        for sensor in sensors {
+            for (index, link) in indexes.iter_mut().zip(&mut links) {
+                *index += link.weights * sensor;
+            }
+        }
+    }
+}

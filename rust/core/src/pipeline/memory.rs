@@ -1,0 +1,140 @@
+//! What the life model remembers of a unit, and the scratch in which it works.
+
+use bytemuck::{Pod, Zeroable, try_cast_slice_mut};
+
+use super::averages::Track;
+use super::cleaning::{Faults, Watch};
+use super::clock::Time;
+use super::distribution::Outlook;
+use super::repair::Wear;
+use super::stage::{Fields, record};
+
+record! {
+    /// The stages' single words.
+    Counters {
+        /// Readings in a row under unfamiliar conditions.
+        unfamiliar,
+        /// The ratchet's limit.
+        limit,
+    }
+}
+
+/// The part of a unit's state whose size is fixed.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Unit {
+    pub time: Time,
+    pub faults: Faults,
+    pub wear: Wear,
+    pub counters: Counters,
+    pub outlook: Outlook,
+    pub delays: Track,
+}
+
+/// The tables of a unit's state, in order. They have no counts, and all zeros is a new unit.
+pub const STATE: [Fields; 8] = [
+    Time::FIELDS,
+    Faults::FIELDS,
+    Wear::FIELDS,
+    Counters::FIELDS,
+    Outlook::FIELDS,
+    &["delays"],
+    Watch::FIELDS,
+    &["tracks"],
+];
+
+/// The sizes of a model. They are short, since a device copies them on its stack.
+#[derive(Clone, Copy, Default)]
+pub struct Shape {
+    pub columns: u16,
+    /// The sensors if any come from text, and otherwise none.
+    pub encoded: u16,
+    pub sensors: u16,
+    pub terms: u16,
+    /// The health indexes or, with no such stage, the sensors.
+    pub signals: u16,
+    /// The clock's, one for each signal, and the first passage's.
+    pub tracks: u16,
+    pub features: u16,
+    /// The second opinion's input, and the scratch of its sum.
+    pub spare: u16,
+}
+
+pub struct State<'a> {
+    pub unit: &'a mut Unit,
+    pub watches: &'a mut [Watch],
+    pub tracks: &'a mut [Track],
+}
+
+pub struct Scratch<'a> {
+    pub features: &'a mut [f32],
+    pub terms: &'a mut [f32],
+    pub values: &'a mut [f32],
+    pub expected: &'a mut [f32],
+    pub cleaned: &'a mut [f32],
+}
+
+/// What training may look at after a reading.
+#[derive(Clone, Copy)]
+pub enum View {
+    Tracks,
+    Features,
+    Expected,
+    Cleaned,
+    Residuals,
+    Recovered,
+}
+
+impl Shape {
+    pub fn state_words(&self) -> usize {
+        let watches = usize::from(self.sensors) * size_of::<Watch>();
+        (size_of::<Unit>() + watches + usize::from(self.tracks) * size_of::<Track>()) / 4
+    }
+
+    pub fn scratch_words(&self) -> usize {
+        let [sensors, terms, encoded] = [self.sensors, self.terms, self.encoded].map(usize::from);
+        // The second opinion runs once the others are done with theirs, and the known-answer test
+        // keeps a reading after them.
+        let shared = (terms + encoded + 2 * sensors).max(self.spare.into());
+        usize::from(self.features) + shared + usize::from(self.columns)
+    }
+
+    #[inline(always)]
+    pub fn state<'a>(&self, mut words: &'a mut [f32]) -> Option<State<'a>> {
+        let unit = words.split_off_mut(..size_of::<Unit>() / 4)?;
+        let watches = words.split_off_mut(..usize::from(self.sensors) * size_of::<Watch>() / 4)?;
+        Some(State {
+            unit: try_cast_slice_mut(unit).ok()?.first_mut()?,
+            watches: try_cast_slice_mut(watches).ok()?,
+            tracks: words.as_chunks_mut().0.get_mut(..self.tracks.into())?,
+        })
+    }
+
+    #[inline(always)]
+    pub fn scratch<'a>(&self, mut words: &'a mut [f32]) -> Option<Scratch<'a>> {
+        let mut take = |count: u16| words.split_off_mut(..usize::from(count));
+        Some(Scratch {
+            features: take(self.features)?,
+            terms: take(self.terms)?,
+            values: take(self.encoded)?,
+            expected: take(self.sensors)?,
+            cleaned: take(self.sensors)?,
+        })
+    }
+
+    /// Hands `sink` one view of the memory.
+    pub fn show(&self, view: View, state: &mut [f32], scratch: &mut [f32], sink: impl FnMut(f32)) {
+        let (Some(state), Some(scratch)) = (self.state(state), self.scratch(scratch)) else {
+            return;
+        };
+        let words: &[f32] = match view {
+            View::Tracks => state.tracks.as_flattened(),
+            View::Features => scratch.features,
+            View::Expected => scratch.expected,
+            View::Cleaned => scratch.cleaned,
+            View::Recovered => &[state.unit.wear.recovered],
+            View::Residuals => return state.watches.iter().map(|of| of.residual).for_each(sink),
+        };
+        words.iter().copied().for_each(sink);
+    }
+}

@@ -1,0 +1,184 @@
+//! The life model's sections: which there are, and the check that they fit together.
+
+use super::age_prior::AgePrior;
+use super::averages::Averages;
+use super::cleaning::Cleaning;
+use super::clock::Clock;
+use super::distribution::Distribution;
+use super::encoding::Encoding;
+use super::fallback::Fallback;
+use super::health::Health;
+use super::memory::Shape;
+use super::metric::Metric;
+use super::output::Output;
+use super::passage::Passage;
+use super::ratchet::Ratchet;
+use super::regimes::Regimes;
+use super::repair::Repair;
+use super::scaling::Scaling;
+use super::stage::Layout;
+use crate::Error;
+use crate::format::{Container, Tag};
+use crate::runtime::sum::KernelSum;
+
+/// Lists the stages, and gives [`Life`] a reader for each. A model leaves out those it lacks.
+macro_rules! stages {
+    ($($(#[$attribute:meta])* $name:ident: $stage:ident = $tag:literal),* $(,)?) => {
+        /// Each stage's name, tag and layout.
+        pub const SECTIONS: &[(&str, Tag, Layout)] =
+            &[$((stringify!($name), *$tag, $stage::LAYOUT)),*];
+
+        /// The stages' tags, and then that of the second opinion's kernel sum.
+        const TAGS: [Tag; SECTIONS.len() + 1] = [$(*$tag,)* *b"FSUM"];
+
+        #[allow(non_camel_case_types)]
+        enum Place { $($name,)* fallback_sum }
+
+        impl<'a> Life<'a> {
+            $($(#[$attribute])*
+            pub(super) fn $name(&self) -> Option<$stage<'a>> {
+                $stage::read(self.words(Place::$name))
+            })*
+        }
+    };
+}
+
+// The readers with tables are not inlined, to spare a device's flash.
+stages! {
+    clock: Clock = b"CLCK",
+    #[inline(never)] encoding: Encoding = b"ENCD",
+    #[inline(never)] regimes: Regimes = b"REGM",
+    #[inline(never)] scaling: Scaling = b"SCAL",
+    #[inline(never)] cleaning: Cleaning = b"CLEN",
+    #[inline(never)] health: Health = b"HLTH",
+    averages: Averages = b"AVGS",
+    passage: Passage = b"PASS",
+    repair: Repair = b"REPR",
+    #[inline(never)] metric: Metric = b"METR",
+    output: Output = b"OUTP",
+    age_prior: AgePrior = b"AGES",
+    fallback: Fallback = b"FALL",
+    #[inline(never)] fallback_metric: Metric = b"FMET",
+    ratchet: Ratchet = b"RTCH",
+    #[inline(never)] distribution: Distribution = b"DIST",
+    #[inline(never)] fallback_distribution: Distribution = b"FDST",
+}
+
+/// A checked view of a life model's sections, read in place. It is small, for a device's stack.
+#[derive(Clone, Copy, Default)]
+pub struct Life<'a> {
+    body: &'a [f32],
+    /// Where each section's length stands in the body; 0 for a section that is absent.
+    places: [u32; TAGS.len()],
+    pub(super) shape: Shape,
+}
+
+impl<'a> Life<'a> {
+    /// Takes the life model in a file that is aligned to 4. Returns whether there is one.
+    #[inline(never)]
+    pub fn read(&mut self, container: &Container<'a>) -> Result<bool, Error> {
+        self.body = bytemuck::try_cast_slice(container.body()).map_err(|_| Error::Misaligned)?;
+        for (place, &tag) in self.places.iter_mut().zip(&TAGS) {
+            *place = container.section(tag).map_or(0, |section| {
+                ((section.as_ptr().addr() - self.body.as_ptr().addr()) / 4 - 1) as u32
+            });
+        }
+        if self.is_present() {
+            self.shape = self.checked_shape().ok_or(Error::Malformed)?;
+        }
+        Ok(self.is_present())
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.places[Place::clock as usize] != 0
+    }
+
+    fn words(&self, place: Place) -> &'a [f32] {
+        section(self.body, self.places[place as usize])
+    }
+
+    pub(super) fn fallback_sum(&self) -> Option<KernelSum<'a>> {
+        KernelSum::parse(bytemuck::must_cast_slice(self.words(Place::fallback_sum))).ok()
+    }
+
+    /// A stage that is malformed reads as absent, and so fails the known-answer test.
+    fn is_finite(&self) -> bool {
+        let mut stages = self.places.iter().take(SECTIONS.len());
+        stages.all(|&place| {
+            section(self.body, place)
+                .iter()
+                .all(|word| word.is_finite())
+        })
+    }
+
+    /// The sizes, if the stages agree on them.
+    #[inline(never)]
+    fn checked_shape(&self) -> Option<Shape> {
+        let sensors = self.cleaning()?.limits.len();
+        let (conditions, regimes, terms) = self.regimes().map_or((0, 1, 0), |regimes| {
+            (
+                regimes.scales.len(),
+                regimes.count(),
+                regimes.terms.len() / 3,
+            )
+        });
+        let signals = match self.health() {
+            Some(health) => health.links.len().checked_div(sensors)?,
+            None => sensors,
+        };
+        let tracks = match self.averages() {
+            Some(_) => 1 + signals + usize::from(self.passage().is_some()),
+            None => 0,
+        };
+        let features = match self.metric() {
+            Some(metric) => metric.suits(tracks).then_some(metric.ranges.len())?,
+            None => sensors,
+        };
+        let columns = match self.encoding() {
+            Some(text) => (text.sources.len() == sensors).then_some(text.level_counts.len())?,
+            None => conditions + sensors,
+        };
+        let mut spare = 0;
+        if self.fallback().is_some() {
+            let metric = self.fallback_metric()?;
+            let sum = self
+                .fallback_sum()
+                .filter(|sum| sum.inputs() == metric.ranges.len())?;
+            spare = metric
+                .suits(tracks)
+                .then_some(sum.inputs() + sum.scratch_words())?;
+        }
+        let scaling = self.scaling()?;
+        let sound = self.is_finite()
+            && signals <= sensors
+            && self.clock()?.rules.step > 0.0
+            && conditions <= columns
+            && regimes > 0
+            && regimes.checked_mul(sensors)? == scaling.standards.len()
+            && terms.checked_mul(sensors)? == scaling.shares.len()
+            && self.output().is_none_or(|output| output.is_sound())
+            && self.distribution().is_none_or(|it| it.is_sound())
+            && self.fallback_distribution().is_none_or(|it| it.is_sound());
+        let short = |count: usize| u16::try_from(count).ok().filter(|_| sound);
+        Some(Shape {
+            columns: short(columns)?,
+            encoded: short(self.encoding().map_or(0, |_| sensors))?,
+            sensors: short(sensors)?,
+            terms: short(terms)?,
+            signals: short(signals)?,
+            tracks: short(tracks)?,
+            features: short(features)?,
+            spare: short(spare)?,
+        })
+    }
+}
+
+#[inline(never)]
+fn section(body: &[f32], place: u32) -> &[f32] {
+    match body.get(place as usize..) {
+        Some([bytes, rest @ ..]) if place != 0 => {
+            rest.get(..bytes.to_bits() as usize / 4).unwrap_or_default()
+        }
+        _ => &[],
+    }
+}
