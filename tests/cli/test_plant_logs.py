@@ -57,6 +57,26 @@ def table_of(result):
     return pl.read_csv(io.StringIO(result.stdout))
 
 
+def test_a_machine_is_answered_for_its_current_life(plant, run):
+    readings, _ = plant
+    renewed = pl.read_csv("repairs.csv", try_parse_dates=True).group_by("machine").last()
+    latest = readings.join(renewed, on="machine").filter(
+        pl.col("timestamp") > pl.col("timestamp_right")
+    )
+    latest.select(readings.columns).write_csv("latest.csv")
+    answers = table_of(run("predict model.kaf readings.csv"))
+    assert answers["unit"].to_list() == ["M1", "M2", "M3"]
+    assert answers.equals(table_of(run("predict model.kaf latest.csv --events ''")))
+    every = table_of(run("predict model.kaf readings.csv --all-readings"))
+    assert (every["unit"].n_unique(), every.height) == (3, pl.read_csv("train.csv").height)
+
+
+def test_predict_says_which_answers_are_for_a_life_that_has_ended(plant, run):
+    assert run("predict model.kaf readings.csv").stderr.count("ended") == 0
+    plant[1].filter(pl.col("machine") == "M2").write_csv("repairs.csv")
+    assert "no reading since: 'M2'" in run("predict model.kaf readings.csv").stderr
+
+
 def test_update_learns_the_lives_that_the_log_has_since_ended(plant, run):
     plant[1].write_csv("repairs.csv")
     assert "Saved" in run("update model.kaf readings.csv").stderr
@@ -68,6 +88,7 @@ def test_update_learns_the_lives_that_the_log_has_since_ended(plant, run):
     [
         "train readings.csv --tag-column tag --events repairs.csv -o repairs.csv",
         "predict model.kaf readings.csv -o repairs.csv",
+        "update model.kaf readings.csv -o repairs.csv",
     ],
 )
 def test_the_log_is_never_overwritten(line, plant, refused):

@@ -11,6 +11,7 @@ import numpy as np
 from kafedge.cli.output import note
 from kafedge.data import Columns, Fleet, read_fleet
 from kafedge.data.read import input_files
+from kafedge.data.tables.table import listed
 from kafedge.errors import SettingError
 from kafedge.rul import RulModel
 
@@ -23,7 +24,12 @@ def model_and_fleet(
     all_failed: bool = False,
 ) -> tuple[RulModel, Fleet]:
     model = RulModel.load(model_path)
-    return model, fleet_to_predict(data, columns, model.columns, truth, all_failed)
+    fleet = fleet_to_predict(data, columns, model.columns, truth, all_failed)
+    if fleet.columns.has_log and fleet.ended_at is not None:
+        is_over = fleet.machine_ids.is_last_distinct().to_numpy() & ~np.isnan(fleet.ended_at)
+        if over := listed(fleet.machine_ids.filter(is_over).to_list()):
+            note(f"Answered for a life that has ended, with no reading since: {over}.")
+    return model, fleet
 
 
 def fleet_to_predict(

@@ -6,7 +6,7 @@ import click
 
 from kafedge import files
 from kafedge.cli import options
-from kafedge.cli.inputs import protect_inputs
+from kafedge.cli.inputs import protect_inputs, protect_log
 from kafedge.cli.output import note, show
 from kafedge.cli.training import describe_data
 from kafedge.data import Columns, read_fleet
@@ -38,6 +38,7 @@ def command(
     with files.locked(output):
         model = RulModel.load(model_path)
         fleet = read_fleet(data, columns=columns, like=model.columns, truth=truth, split="train")
+        protect_log(fleet)
         counts = model.update(fleet, all_failed=all_failed)
         describe_data(fleet)
         if counts["learned"] or output != model_path:
