@@ -2,6 +2,7 @@ import os
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import c_runtime as c
@@ -28,6 +29,16 @@ def cmapss(data_folder):
 def c_runtime():
     """From a model.bin to the C library, started on it."""
     return partial(c.Runtime, c.build())
+
+
+@pytest.fixture(
+    scope="session", params=["debutanizer", "turbine-nox", "air-quality", "bike", "robot-arm"]
+)
+def stream(request, data_folder):
+    """A real signal's name, its raw inputs and its first target."""
+    path = data_folder / "streams" / f"{request.param}.csv"
+    table, inputs = np.loadtxt(path, delimiter=",", skiprows=1), 21 if "robot" in path.name else -1
+    return request.param, table[:, :inputs], table[:, inputs]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kafedge.loading import loads as loads
     from kafedge.rul import RulModel as RulModel
     from kafedge.rul.tuning import tune as tune
+    from kafedge.streams import StreamModel as StreamModel
 
 # Each name is imported on first use, so that the command line starts without NumPy.
 _EXPORTS = {
@@ -34,6 +35,7 @@ _EXPORTS = {
     "rul.tuning": "tune",
     "edge": "export replay",
     "loading": "load loads",
+    "streams": "StreamModel",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

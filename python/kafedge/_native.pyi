@@ -22,19 +22,23 @@ def filter_defaults() -> dict[str, dict[str, Any]]:
 def set_threads(count: int) -> None:
     """Use this many threads from now on; 0 means every core. Results do not depend on it."""
 
-def memory_bytes(name: str, n_features: int, dtype: str, params: Mapping[str, Any]) -> int: ...
+def memory_bytes(
+    name: str, n_features: int, dtype: str, params: Mapping[str, Any], n_outputs: int = 1
+) -> int: ...
 
 @final
 class Filter:
     """A filter and its memory. Arrays are C-contiguous and of the filter's dtype."""
 
     def __new__(
-        cls, name: str, n_features: int, dtype: str, params: Mapping[str, Any]
+        cls, name: str, n_features: int, dtype: str, params: Mapping[str, Any], n_outputs: int = 1
     ) -> Filter: ...
     @property
     def name(self) -> str: ...
     @property
     def n_features(self) -> int: ...
+    @property
+    def n_outputs(self) -> int: ...
     @property
     def dtype(self) -> str: ...
     @property
@@ -60,19 +64,22 @@ class Filter:
         """The rows of `x` that randomly pivoted Cholesky picks, at most `budget`."""
     def set_centers(self, centers: _Floats) -> None:
         """Start a new NystromKRLS on these centres; `partial_fit` then solves for the weights."""
-    def fit(self, x: _Floats, y: _Floats) -> None:
+    def fit(self, x: _Floats, y: _Floats, weights: _Floats | None = None) -> None:
         """`partial_fit`, except that a new NystromKRLS first chooses its centres."""
     def partial_fit(self, x: _Floats, y: _Floats, weights: _Floats | None = None) -> None:
-        """Learn the rows by the fastest route. Only NystromKRLS takes row weights."""
-    def adapt(self, x: _Floats, y: _Floats) -> _Floats: ...
-    def predict(self, x: _Floats) -> _Floats: ...
+        """Learn the rows by the fastest route. `y` is flat, with the targets row after row."""
+    def adapt(self, x: _Floats, y: _Floats, weights: _Floats | None = None) -> _Floats: ...
+    def predict(self, x: _Floats) -> _Floats:
+        """Flat, with one output after another."""
     def predict_std(self, x: _Floats) -> _Floats:
         """KRLST only."""
     def kernel_matrix(self, x: _Floats) -> _Floats:
         """Rows of `x` against the centres."""
-    def learn_one(self, x: Sequence[float] | NDArray[Any], y: float) -> float:
+    def learn_one(
+        self, x: Sequence[float] | NDArray[Any], y: Any, weight: float | None = None
+    ) -> Any:
         """Learn a sample of any numeric type, and return the prediction made before."""
-    def predict_one(self, x: Sequence[float] | NDArray[Any]) -> float: ...
+    def predict_one(self, x: Sequence[float] | NDArray[Any]) -> Any: ...
     def end_sequence(self) -> None:
         """Forget the previous output and its gradients. Harmless without feedback."""
     def for_device(self) -> Filter:
@@ -80,6 +87,49 @@ class Filter:
     def to_bytes(self) -> bytes: ...
     @staticmethod
     def from_bytes(data: bytes) -> Filter: ...
+
+# Stream models
+
+MAX_OUTPUTS: int
+MAX_STREAM_FEATURES: int
+
+@final
+class Stream:
+    """A stream model and its memory. Arrays have a row a sample, and NaN marks a gap.
+
+    A report is a prediction, its deviation and the standardised error. Arrays of them are flat.
+    """
+
+    def __new__(cls, plan: Any) -> Stream: ...
+    @staticmethod
+    def bytes_for(plan: Any) -> int: ...
+    @staticmethod
+    def from_bytes(data: bytes) -> Stream: ...
+    def to_bytes(self) -> bytes: ...
+    def for_device(self) -> Stream:
+        """A copy in float32."""
+    @property
+    def n_inputs(self) -> int: ...
+    @property
+    def n_outputs(self) -> int: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def memory_bytes(self) -> int: ...
+    def shares(self, output: int) -> list[float]: ...
+    def means(self) -> list[float]: ...
+    def end_sequence(self) -> None: ...
+    def step(
+        self, x: Any, names: Any, y: Any = None, weight: float | None = None
+    ) -> tuple[Any, Any, Any]:
+        """Predict a sample, and learn it if there is a `y`. `names` place a dictionary."""
+    def adapt(self, x: _Floats, y: _Floats, weights: _Floats | None = None) -> _Floats: ...
+    def simulate(self, x: _Floats, y: _Floats, spreads: bool) -> _Floats:
+        """A free run of a copy, after the rows of `y`. With `spreads`, deviations grow along it."""
+    def freeze_scaling(self, x: _Floats, y: _Floats) -> _Floats:
+        """Fix the scaling at that of the rows, and return their features, flat."""
+    def install(self, output: int, scales: _Floats, filter: bytes, deviation: float) -> None:
+        """Make a saved filter the last expert of an output, and trust it."""
 
 # Files
 
@@ -157,6 +207,12 @@ class EdgeModel:
     """
 
     def __new__(cls, data: bytes) -> EdgeModel: ...
+    @property
+    def is_stream(self) -> bool: ...
+    @property
+    def outputs(self) -> int: ...
+    def run_stream(self, x: _Floats, y: _Floats) -> NDArray[np.float32]:
+        """A stream model's reports, flat, as it learns each row."""
     @property
     def id(self) -> int: ...
     @property

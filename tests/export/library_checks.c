@@ -8,6 +8,7 @@
 #include "learning_filter.h" /* LMS with step size 0.5, whose one weight is 0.5 */
 #include "learning_life.h"
 #include "life.h"
+#include "stream.h" /* No inputs, and two outputs that have stayed at 7 and 9 */
 
 #define WORDS (LEARNING_LIFE_MEMORY_WORDS + 1)
 #define EXPECT(error, call) assert((call) == KAFEDGE_ERROR_##error)
@@ -108,6 +109,16 @@ static void learning(void) {
     assert(output == 0.75f);
     EXPECT(NOT_APPLICABLE, kafedge_unit_failed(&runtime, 1));
 
+    kafedge_report reports[2];
+    const float targets[2] = {8, NAN};
+    static float room[STREAM_MEMORY_WORDS];
+    OK(kafedge_init(&runtime, sizeof runtime, stream, sizeof stream, room, STREAM_MEMORY_WORDS));
+    EXPECT(WRONG_WIDTH, kafedge_stream(&runtime, NULL, 0, targets, 1, reports));
+    OK(kafedge_stream(&runtime, NULL, 0, NULL, 2, reports));
+    assert(reports[0].prediction == 7 && reports[1].prediction == 9);
+    OK(kafedge_stream(&runtime, NULL, 0, targets, 2, reports));
+    assert(reports[0].standardized_error > 5 && reports[1].standardized_error == 0);
+
     OK(init(learning_life, sizeof learning_life));
     OK(step(5));
     EXPECT(AGE_DID_NOT_INCREASE, kafedge_unit_failed(&runtime, 4));
@@ -115,7 +126,10 @@ static void learning(void) {
     OK(step(1));
 }
 #else
-static void learning(void) { EXPECT(NEEDS_LEARNING, init(learning_filter, sizeof learning_filter)); }
+static void learning(void) {
+    EXPECT(NEEDS_LEARNING, init(learning_filter, sizeof learning_filter));
+    EXPECT(NEEDS_LEARNING, init(stream, sizeof stream));
+}
 #endif
 
 int main(void) {

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kafedge import LMS, _native
+from kafedge import LMS, StreamModel, _native
 from kafedge.edge import export
 from kafedge.edge.c_header import c_header
 from kafedge.format.kernel_sum import KernelSum
@@ -35,6 +35,9 @@ def test_the_library_refuses_what_it_should(model, tmp_path):
     export(model, learn=True).save_c_header(tmp_path / "learning_life.h", "learning_life")
     lms = export(LMS(step_size=0.5).fit([[1.0]], [1.0]), learn=True)
     lms.save_c_header(tmp_path / "learning_filter.h", "learning_filter")
+
+    stream = StreamModel(output_lags=1, max_bytes=10_000).partial_fit(None, np.full((20, 2), [7, 9]))
+    export(stream).save_c_header(tmp_path / "stream.h", "stream")
 
     sources = [Path(__file__).with_name("library_checks.c"), TARGET / "debug/libkafedge.a"]
     for features, defines in [([], []), (["--features=learn"], ["-DKAFEDGE_LEARN"])]:

@@ -8,6 +8,10 @@ from kafedge.filters import FILTERS
 CLASSES = list(FILTERS.values())
 KERNEL_CLASSES = [cls for cls in CLASSES if hasattr(cls, "kernel")]
 KEEP_EVERY_SAMPLE = [FILTERS["krls"], FILTERS["ex-krls"]]
+REPLACING = [
+    FILTERS[name]
+    for name in ("klms", "qklms", "knlms", "kapa", "mknlms", "qkrls", "sf-klms", "sf-vlrkaf")
+]
 
 every_filter = pytest.mark.parametrize("cls", CLASSES)
 both_dtypes = pytest.mark.parametrize("dtype", ["float64", "float32"])

@@ -6,8 +6,10 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -68,7 +70,7 @@ def test_defaults_learn_standardised_data(cls, inputs):
 def test_samples_far_from_a_full_dictionary_do_not_throw_ans_qkrls(method):
     X = np.cumsum(np.random.default_rng(0).standard_normal((5000, 5)), axis=0) / 8
     y = np.sin(X.sum(axis=1) / 2)
-    learner = kafedge.ANSQKRLS(budget=32)
+    learner = kafedge.ANSQKRLS(budget=32, bandwidth=5**0.5)
     getattr(learner, method)(X, y)
     assert np.std(learner.predict(X) - y) < 1.1 * y.std()
 
@@ -106,6 +108,7 @@ FORMS = {
     "pandas": lambda a: pd.DataFrame(a, columns=NAMES) if a.ndim == 2 else pd.Series(a),
     "nullable": lambda a: (pd.DataFrame if a.ndim == 2 else pd.Series)(a).astype("Int64"),
     "polars": lambda a: pl.DataFrame(a, NAMES, orient="row") if a.ndim == 2 else pl.Series(a),
+    "arrow": lambda a: pa.table(list(a.T), NAMES) if a.ndim == 2 else pa.array(a),
 }
 
 
@@ -133,11 +136,24 @@ def test_named_inputs_are_never_mixed_up(tmp_path):
     for call in (learner.predict, lambda rows: learner.partial_fit(rows, y)):
         with pytest.raises(ValueError, match="same order"):
             call(shuffled)
-    for row in (shuffled.iloc[0], shuffled.iloc[0].to_dict()):
+    with pytest.raises(ValueError, match="same order"):
+        learner.predict(pa.table(shuffled))
+    for row in (shuffled.iloc[0], shuffled.iloc[0].to_dict(), next(shuffled.itertuples(False))):
         assert learner.predict_one(row) == learner.predict_one(X[0])
     with pytest.raises(ValueError, match="pressure"):
         learner.learn_one({"load": 1, "speed": 2, "pressure": 3}, 1)
     assert not hasattr(learner.fit(X, y), "feature_names_in_")
+
+
+@every_filter
+def test_feature_selectors_get_weights_of_inputs_or_nothing(cls):
+    X, y = samples()
+    for selector in (SelectFromModel(cls()), RFE(cls(), n_features_to_select=2)):
+        if hasattr(cls, "kernel"):
+            with pytest.raises(ValueError, match="coef_"):
+                selector.fit(X, y).get_support()
+        else:
+            assert not selector.fit(X, y).get_support()[1]
 
 
 def test_a_stream_of_mappings_as_in_river():
@@ -153,7 +169,7 @@ def test_the_filter_shares_no_memory_with_its_caller():
     X, y = samples()
     learner = kafedge.QKLMS().fit(X, y)
     before, probes = state(learner), learner.probes_.copy()
-    for array in (X, learner.centers_, learner.coef_):
+    for array in (X, learner.centers_, learner.dual_coef_):
         array[:] = 0
     assert state(learner) == before
     assert_array_equal(learner.probes_, probes)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import kafedge
 from filters.oracles import oracle_class
-from filters.support import CLASSES, KERNEL_CLASSES, make, samples
+from filters.support import CLASSES, KERNEL_CLASSES, REPLACING, make, samples
 
 # None is a default, so that a parameter which is dropped on the way shows.
 PARAMS = dict(
@@ -29,11 +29,12 @@ PARAMS = dict(
 )
 
 
-def compare(cls, method, rows=150, tolerance=1e-7, **params):
+def compare(cls, method, rows=150, tolerance=1e-7, weights=None, drift=0, **params):
     (X, y), (new, _) = samples(rows), samples(30, seed=1)
+    X[:, 1] += np.linspace(0, drift, rows)
     ours = make(cls, **{**PARAMS, **params})
     oracle = oracle_class(cls.__name__)(X.shape[1], ours.get_params())
-    expected, result = oracle.adapt(X, y), getattr(ours, method)(X, y)
+    expected, result = oracle.adapt(X, y, weights), getattr(ours, method)(X, y, weights)
     if method == "adapt":
         assert_allclose(result, expected, atol=tolerance)
     assert_allclose(ours.predict(new), oracle.predict(new), atol=tolerance)
@@ -63,6 +64,34 @@ class TestAgainstOracle:
     )
     def test_at_the_budget(self, cls, kernel, budget, method):
         assert compare(cls, method, kernel=kernel, budget=budget, coherence=0.9).full
+
+    @pytest.mark.parametrize("cls", REPLACING)
+    def test_replacement(self, cls, method):
+        assert compare(cls, method, 600, drift=20, budget=19).replacements > 10
+
+    @pytest.mark.parametrize("cls", CLASSES)
+    def test_sample_weights(self, cls, method):
+        weights = np.random.default_rng(0).uniform(0.1, 3, 150)
+        compare(cls, method, tolerance=1e-5, weights=weights, budget=20)
+
+    @pytest.mark.parametrize("scale", [0, 0.4])
+    @pytest.mark.parametrize("loss", ["huber", "correntropy"])
+    @pytest.mark.parametrize("cls", CLASSES)
+    def test_robust_losses(self, cls, loss, scale, method):
+        compare(cls, method, 80, 1e-5, loss=loss, loss_scale=scale, budget=20)
+
+    @pytest.mark.parametrize("kernel", ["gaussian", "polynomial"])
+    @pytest.mark.parametrize(
+        ("criterion", "thresholds"),
+        [("novelty", (0.9, 0.2)), ("surprise", (-0.3, 1.5)), ("babel", 6)],
+    )
+    @pytest.mark.parametrize("cls", [cls for cls in CLASSES if hasattr(cls, "criterion")])
+    def test_criteria(self, cls, criterion, thresholds, kernel, method):
+        free, held = (
+            len(compare(cls, method, 100, kernel=kernel, coherence=0.95, **params).centers)
+            for params in ({}, dict(criterion=criterion, thresholds=thresholds))
+        )
+        assert 2 < held < free
 
     def test_every_branch_of_ans_qkrls(self, method):
         oracle = compare(

@@ -121,7 +121,9 @@ def test_centres_and_weights_are_the_model(cls, dtype):
         widths = np.array([1, 2, 4] if cls is kafedge.MKNLMS else [2])
         gaps = ((learner.centers_ - X[0]) ** 2).sum(axis=1, keepdims=True)
         features = np.exp(-gaps / (2 * widths**2))
-    expected = features.ravel() @ learner.coef_.ravel()
+    expected = (
+        features.ravel() @ (learner.dual_coef_ if cls in KERNEL_CLASSES else learner.coef_).ravel()
+    )
     assert learner.predict_one(X[0]) == pytest.approx(expected, abs=TOLERANCE[dtype])
 
 

@@ -111,4 +111,4 @@ def test_krls_is_kernel_ridge_regression(kernel, theirs, method):
     getattr(krls, method)(X, y)
     ridge = KernelRidge(alpha=0.3, **theirs).fit(X, y)
     assert_allclose(krls.predict(new), ridge.predict(new), atol=1e-9)
-    assert_allclose(krls.coef_, ridge.dual_coef_, atol=1e-9)
+    assert_allclose(krls.dual_coef_, ridge.dual_coef_, atol=1e-9)

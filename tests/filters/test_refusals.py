@@ -1,5 +1,6 @@
 """Bad parameters, bad samples, spent budgets, divergence and Ctrl-C."""
 
+import copy
 import pickle
 import signal
 from contextlib import contextmanager
@@ -42,6 +43,10 @@ BAD_PARAMS = {
     "dead_zone": [-0.5],
     "state_decay": [0, 1.5],
     "process_noise": [-0.5],
+    "loss": ["hinge", None],
+    "loss_scale": [-0.5],
+    "criterion": ["ald", 3],
+    "thresholds": [(1, 2)],
     "seed": [-1, 0.5],
 }
 
@@ -74,9 +79,10 @@ def test_bad_samples_leave_the_filter_as_it_was(cls, dtype):
         (X, spoiled(y, np.nan), "NaN"),
         (X, spoiled(y, np.inf), "inf"),
         (X, y[1:], "39"),
-        (X, np.column_stack([y, y]), r"\(40, 2\)"),
         (X[:, 0], y, "1D"),
         (X + 1j, y, "Complex"),
+        (np.ma.array(X + 1j), y, "Complex"),
+        (np.array([[1, np.complex64(2j), 3]], object), [1], "Complex"),
         ([["1.5", "high", "2"]], [1], "high|string"),
         ([[1, 2, 3]], ["high"], "high"),
         ([[1, 2, 3], [1, 2]], [1, 2], "shape"),
@@ -90,6 +96,11 @@ def test_bad_samples_leave_the_filter_as_it_was(cls, dtype):
     for method in (learner.partial_fit, learner.adapt):
         with pytest.raises(ValueError, match="2 features"):
             method(X[:, :2], y)
+        with pytest.raises(ValueError, match=r"\(40, 2\)"):
+            method(X, np.column_stack([y, y]))
+        for weights, message in [(y, "negative"), (y[1:], "39"), (np.nan, "NaN"), (1j, "Complex")]:
+            with pytest.raises(ValueError, match=message):
+                method(X, y, weights)
     for inputs, message in [(X[:, :2], "2 features"), (spoiled(X, np.nan), "NaN")]:
         with pytest.raises(ValueError, match=message):
             learner.predict(inputs)
@@ -99,6 +110,7 @@ def test_bad_samples_leave_the_filter_as_it_was(cls, dtype):
         ([1, "high", 3], "high"),
         (X, "40"),
         (None, "None"),
+        (X[0].astype(np.complex64), "j"),
         (pd.DataFrame(X[:1]), "flat"),
         ([1, 1e300 if dtype == "float64" else 1e30, 3], r"1e\+?30"),
     ]:
@@ -106,7 +118,12 @@ def test_bad_samples_leave_the_filter_as_it_was(cls, dtype):
             learner.learn_one(x, 1)
         with pytest.raises(ValueError, match=message):
             learner.predict_one(x)
-    for target, message in [(np.inf, "inf"), (None, "None"), ("high", "high")]:
+    for target, message in [
+        (np.inf, "inf"),
+        (None, "None"),
+        ("high", "high"),
+        (np.complex64(1j), "1j"),
+    ]:
         with pytest.raises(ValueError, match=message):
             learner.learn_one(X[0], target)
     assert pickle.dumps(learner) == before
@@ -220,6 +237,35 @@ def test_ctrl_c_stops_the_work_and_does_not_wait_for_its_end():
     with ctrl_c_soon():
         learner.partial_fit(*long)
     assert len(X) < len(learner.centers_) < 100_000
+
+
+@pytest.mark.parametrize(
+    ("cls", "call", "rows"),
+    [
+        (kafedge.NORMA, "adapt", 30_000),
+        (kafedge.NORMA, "partial_fit", 30_000),
+        (kafedge.ALDKRLS, "partial_fit", 60_000),
+    ],
+)
+def test_a_signal_handler_can_save_the_filter_at_work(cls, call, rows, tmp_path):
+    budget = rows + len(X) if cls is kafedge.NORMA else 400
+    learner, long, sizes = cls(budget=budget, bandwidth=1).fit(X, y), samples(rows, 3), []
+
+    def save(*_):
+        learner.save(tmp_path / "filter.kaf")
+        sizes.append(len(kafedge.load(tmp_path / "filter.kaf").centers_))
+
+    undisturbed = copy.deepcopy(learner)
+    handler = signal.signal(signal.SIGVTALRM, save)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+        getattr(learner, call)(*long)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
+    getattr(undisturbed, call)(*long)
+    assert state(learner) == state(undisturbed)
+    assert len(X) < sizes[0] < rows
 
 
 def test_times_are_not_numbers():

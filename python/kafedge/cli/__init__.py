@@ -22,6 +22,7 @@ COMMANDS = {
     "tune": "Search a filter's settings, and save the best model.",
     "backtest": "Test the whole of training on your fleet, beside age alone.",
     "update": "Learn from newly failed units.",
+    "adapt": "Learn to predict a column of a table, row by row.",
     "predict": "Predict each unit's remaining life, as CSV.",
     "evaluate": "Score a model against known lives.",
     "report": "Write a fleet's predictions as one web page.",

@@ -18,16 +18,18 @@ from kafedge.loading import load
 @options.model_argument
 @options.json_option
 def command(model_path: Path, as_json: bool) -> None:
-    """Check a file from `train`, `export` or a filter's `save`, and say what it holds."""
+    """Check a file from `train`, `adapt`, `export` or a filter's `save`, and say what it holds."""
     data = format.read_bytes(model_path)
     with format.reading(model_path):
-        sections = unpack(data, "model", "filter", "edge")
+        sections = unpack(data, "model", "filter", "stream", "edge")
         kind = sections.kind
         figures = _device_model(format.current(data)) if kind == "edge" else {}
     if kind == "model":
         model = load(model_path)
         roles = model.columns.to_json()
         figures = model.summary() | {"roles": roles, "importance": model.importance()}
+    elif kind == "stream":
+        figures = load(model_path).summary()
     elif kind == "filter":
         figures = _filter(load(model_path).native_)
     show(

@@ -7,7 +7,9 @@ import click
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet, protect_inputs
 from kafedge.cli.output import write_csv
+from kafedge.cli.streams import is_stream_model, signals_for
 from kafedge.data import Columns
+from kafedge.loading import load
 
 
 @click.command()
@@ -33,8 +35,18 @@ def command(
     Life lies between lower and upper nine times in ten. The status says when to doubt that.
     --within adds p_fail, the probability of failure in that time. --failure-cost then adds the
     action that costs least in the long run: replace or keep.
+
+    A model from `kafedge adapt` gives row,prediction,deviation, and standardized_error if the
+    table has its target.
     """
     protect_inputs(output, model_path, *data)
+    if is_stream_model(model_path):
+        from kafedge.streams.evaluation import predict_table  # slow to import
+
+        stream = load(model_path)
+        return write_csv(
+            predict_table(stream, signals_for(stream.summary(), data, columns.sheet)), output
+        )
     model, fleet = model_and_fleet(model_path, data, columns)
     predictions = model.predict(
         fleet, all_readings=all_readings, within=within, failure_cost=failure_cost

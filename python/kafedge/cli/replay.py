@@ -5,14 +5,17 @@ from typing import Any
 
 import click
 
+from kafedge.arrays import Floats
 from kafedge.cli import options
 from kafedge.cli.inputs import fleet_to_predict
 from kafedge.cli.output import show
+from kafedge.cli.streams import signals_for
 from kafedge.data import Columns, Fleet
 from kafedge.edge.connection import BAUD, SIMULATORS
 from kafedge.edge.model_file import ModelFile
 from kafedge.edge.replayer import replay
 from kafedge.errors import DeviceError, SettingError
+from kafedge.format.device_model import metadata
 from kafedge.progress import progress
 
 
@@ -45,6 +48,10 @@ def command(
     and the stack. If any answer differs by a bit, the exit status is 1.
     """
     file = ModelFile.open(model_path)
+    if file.host.is_stream:
+        signals = signals_for(metadata(file.data), data, columns.sheet)
+        x, y = signals.arrays("float32", file.host.outputs)
+        return show_replay(file.data, x, {}, as_json, y=y if len(y) else None, **device)
     if file.inputs is None:
         raise SettingError(f"{model_path} is a plain filter: replay it with kafedge.edge.replay().")
     fleet = fleet_to_predict(data, columns, file.inputs.columns, truth, all_failed)
@@ -52,11 +59,12 @@ def command(
 
 
 def show_replay(
-    model_bin: bytes, fleet: Fleet, heading: dict[str, Any], as_json: bool, **device: Any
+    model_bin: bytes, data: Fleet | Floats, heading: dict[str, Any], as_json: bool, **device: Any
 ) -> None:
     """Print `heading` and the replay's figures, and then fail if any answer differed."""
-    with progress(f"Replaying {fleet.n_rows:,} readings", 1) as advance:
-        figures = replay(model_bin, fleet, advance=advance, **device).figures
+    rows = data.n_rows if isinstance(data, Fleet) else len(data)
+    with progress(f"Replaying {rows:,} readings", 1) as advance:
+        figures = replay(model_bin, data, advance=advance, **device).figures
     show(heading | figures, as_json)
     if figures["mismatches"]:
         raise DeviceError(f"{figures['mismatches']:,} answers differ from the host's.")

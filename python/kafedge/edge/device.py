@@ -33,6 +33,8 @@ class Command(IntEnum):
     LEARN = 0x23
     UNIT_FAILED = 0x24
     FAILURE_PROBABILITY = 0x25
+    STREAM = 0x26
+    REPORT = 0x27
 
 
 Request = tuple[Command, bytes]

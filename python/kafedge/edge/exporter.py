@@ -8,6 +8,7 @@ import numpy as np
 
 from kafedge import _native, files, format
 from kafedge.arrays import Doubles
+from kafedge.edge import streams
 from kafedge.edge.c_header import c_header
 from kafedge.edge.needs import check_fit, describe
 from kafedge.edge.rounding import Gauge, rounded
@@ -35,6 +36,10 @@ class Export:
     data: bytes
     max_error: float
     rms_error: float
+
+    @classmethod
+    def measured(cls, data: bytes, errors: Doubles) -> "Export":
+        return cls(data, float(errors.max()), float(np.sqrt(np.square(errors).mean())))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, data=format.current(state["data"]))
@@ -64,7 +69,7 @@ def export(
     flash: int | None = None,
     ram: int | None = None,
 ) -> Export:
-    """Export a fitted `RulModel`, or any fitted filter.
+    """Export a fitted `RulModel`, `StreamModel` or filter. A stream model always learns.
 
     `precision` is that of the centres. By default it is the one that the model was trained at, or
     else int16 if that costs well under 0.1 cycle, or else f32. With `learn`, the device goes on
@@ -73,18 +78,20 @@ def export(
     """
     if precision not in (None, *PRECISIONS):
         raise SettingError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
-    if learn and precision not in (None, "f32"):
+    is_stream = isinstance(getattr(model, "_stream", None), _native.Stream)
+    if (learn or is_stream) and precision not in (None, "f32"):
         raise SettingError(f"A model that learns is always f32, so it cannot be {precision}.")
     if not 4 <= record <= 65536:
         raise SettingError(f"record must be from 4 to 65536 readings, not {record}")
 
-    source = _Source.of(model)
-    if learn:
-        exported = source.learner(record)
+    if is_stream:
+        exported = Export.measured(*streams.exported(model))
+    elif learn:
+        exported = _Source.of(model).learner(record)
     elif precision:
-        exported = source.at(precision)
+        exported = _Source.of(model).at(precision)
     else:
-        exported = source.faithful()
+        exported = _Source.of(model).faithful()
     check_fit(exported.data, flash, ram)
     return exported
 
@@ -109,6 +116,8 @@ class _Source:
             return _Source(gauge, trained.frontend, regressor.grid, output.gain, output.cap)
         if not hasattr(model, "native_"):
             raise SettingError(f"Only a fitted model or filter can be exported, not {model!r}")
+        if model.native_.n_outputs > 1:
+            raise ExportError("A filter on a device has one output: use a StreamModel.")
         gauge = Gauge(model.native_, _enough_probes(model.native_, model.probes_))
         return _Source(gauge, gauge.plain_frontend())
 
@@ -168,8 +177,7 @@ class _Source:
     def _measured(self, data: bytes, outputs: Doubles) -> Export:
         # Feedback adds up an error that persists from one reading to the next.
         gain = self.output_scale / (1 - abs(self.gauge.original.feedback))
-        errors = np.abs(outputs - self._reference()) * gain
-        return Export(data, float(errors.max()), float(np.sqrt(np.square(errors).mean())))
+        return Export.measured(data, np.abs(outputs - self._reference()) * gain)
 
 
 def _enough_probes(filter_: _native.Filter, kept: Any) -> Doubles:

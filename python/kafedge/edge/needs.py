@@ -5,6 +5,7 @@ from typing import Any
 from kafedge import _native
 from kafedge.edge.firmware import image
 from kafedge.errors import ExportError
+from kafedge.format.device_model import STREAM_RAM
 
 # Bounds on an image's stack, its statics and a frame's overhead. Tests hold replays to them.
 _PREDICTING_RAM, _LEARNING_RAM = 1176, 4096
@@ -15,8 +16,8 @@ _LEAST_COLUMNS = 15
 def describe(model_bin: bytes) -> dict[str, Any]:
     """What the model is, what it takes itself, and the totals with the code and its stack."""
     model = _native.EdgeModel(model_bin)
-    firmware_ram = _LEARNING_RAM if model.learns else _PREDICTING_RAM
-    firmware_ram += 4 * max(model.columns, _LEAST_COLUMNS)
+    own = STREAM_RAM if model.is_stream else _LEARNING_RAM if model.learns else _PREDICTING_RAM
+    firmware_ram = own + 4 * max(model.columns + model.outputs - 1, _LEAST_COLUMNS)
     return {
         "precision": model.precision,
         "learns": model.learns,
@@ -45,5 +46,6 @@ def check_fit(model_bin: bytes, flash: int | None, ram: int | None) -> None:
             hopeless |= total - own >= limit
     if excesses:
         smaller = "a smaller budget" if needs["learns"] else "fewer bytes or a smaller budget"
+        smaller = "a smaller `max_bytes`" if _native.EdgeModel(model_bin).is_stream else smaller
         remedy = "The firmware alone takes that much." if hopeless else f"Train it with {smaller}."
         raise ExportError(f"With its firmware it needs {', and '.join(excesses)}.\n{remedy}")

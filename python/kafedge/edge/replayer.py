@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from kafedge import _native, metrics
 from kafedge.arrays import singles
 from kafedge.data import Fleet, as_fleet
-from kafedge.edge import scripts
+from kafedge.edge import scripts, streams
 from kafedge.edge.connection import BAUD, connect
 from kafedge.edge.device import Device
 from kafedge.edge.model_file import ModelFile, ModelSource
@@ -34,7 +34,7 @@ class Replay:
     figures: dict[str, Any]
     """What `kafedge replay` prints."""
     predictions: pl.DataFrame | NDArray[np.float32] = field(repr=False)
-    """`unit, time, rul, lower, upper, status` for each reading, or a plain filter's outputs."""
+    """`unit, time, rul, lower, upper, status` for each reading, or another model's outputs."""
 
 
 def replay(
@@ -50,7 +50,7 @@ def replay(
     """Install a `model.bin` on a device, and send it all of `data`.
 
     `model` is a path, bytes, or what `export` returned. For remaining life, `data` is a fleet or
-    anything that `read_fleet` takes. For a plain filter it is rows of inputs; with `y`, the device
+    anything that `read_fleet` takes. For any other model it is rows of inputs; with `y`, the device
     learns each row after predicting it. The device is the board on `port`, or else a `simulator`:
     "unicorn" (the default) or "qemu". `advance` is told each share of the work as it is done.
     """
@@ -67,6 +67,10 @@ def replay(
                 **_sizes(device, len(file.data)),
             }, np.ascontiguousarray(answers.T)
 
+    if file.host.is_stream:
+        figures, reports = run(streams.script(file.host, data, y))
+        outputs = reports[::3].view(np.float32)
+        return Replay(figures, outputs[0] if len(outputs) == 1 else outputs.T)
     if file.inputs is None:
         figures, (outputs,) = run(scripts.for_filter(file.host, data, y))
         return Replay(figures, outputs.view(np.float32))
@@ -107,11 +111,12 @@ def _run(device: Device, script: Script, advance: Callable[[float], None]) -> tu
         share = int.from_bytes(replies[-1][:4], "little") / _CLOCKED_TICKS
         place += math.ceil(len(rows) * min(max(share, 1 / _MOST_CLOCKED), 1 / _LEAST_CLOCKED))
         advance((len(replies) - done) / len(script.requests))
-    device.call_all(script.requests[len(replies) :])
+    replies += device.call_all(script.requests[len(replies) :])
 
-    width = 1 + script.expected.shape[1]
-    words = np.frombuffer(b"".join(replies[row][: 4 * width] for row in rows), "<u4")
-    ticks, answers = words[::width], words.reshape(-1, width)[:, 1:]
+    width = 1 + script.expected.shape[1] // script.replies
+    parts = (reply[: 4 * width] for row in rows for reply in replies[row : row + script.replies])
+    words = np.frombuffer(b"".join(parts), "<u4").reshape(len(rows), -1, width)
+    ticks, answers = words[:, 0, 0], words[:, :, 1:].reshape(len(rows), -1)
     return ticks[ticks > 0], answers
 
 

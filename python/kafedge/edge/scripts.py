@@ -22,6 +22,8 @@ class Script:
     """Of the requests that carry a row of the data."""
     expected: Words
     """The bits of the host's answer to each of those."""
+    replies: int = 1
+    """How many requests in a row, from each of those on, fetch that answer."""
 
 
 def for_fleet(model: _native.EdgeModel, fleet: Fleet, inputs: Inputs) -> Script:
@@ -35,12 +37,12 @@ def for_fleet(model: _native.EdgeModel, fleet: Fleet, inputs: Inputs) -> Script:
         np.copyto(failures, ages[fleet.last], where=life[fleet.last] == 0)
     answers = model.run_fleet(fleet.starts, ages, readings, failures if model.learns else None)
 
-    rows = _requests(Command.READING, ages, readings)
+    rows = requests_of(Command.READING, ages, readings)
     requests: list[Request] = []
     for start, end, failure in zip(fleet.starts[:-1], fleet.starts[1:], failures, strict=True):
         requests += [(Command.NEW_UNIT, b""), *rows[start:end]]
         if not np.isnan(failure):
-            requests += _requests(Command.UNIT_FAILED, [failure])
+            requests += requests_of(Command.UNIT_FAILED, [failure])
     return Script(requests, Command.READING, _bits(*answers.T[:3], answers[:, 3].astype(np.uint32)))
 
 
@@ -50,16 +52,16 @@ def for_filter(model: _native.EdgeModel, x: ArrayLike, y: ArrayLike | None) -> S
     if x.ndim != 2 or not len(x) or x.shape[1] != model.columns:
         raise DataError(f"X must have rows of {model.columns} values, but its shape is {x.shape}")
     if y is None:
-        return Script(_requests(Command.PREDICT, x), Command.PREDICT, _bits(model.predict(x)))
+        return Script(requests_of(Command.PREDICT, x), Command.PREDICT, _bits(model.predict(x)))
     if not model.learns:
         raise SettingError("This model only predicts. Leave out y, or export it with learn=True.")
     y = np.ascontiguousarray(y, np.float32)
     if y.shape != (len(x),):
         raise DataError(f"y must have a value for each of {len(x)} rows, not shape {y.shape}")
-    return Script(_requests(Command.LEARN, y, x), Command.LEARN, _bits(model.adapt(x, y)))
+    return Script(requests_of(Command.LEARN, y, x), Command.LEARN, _bits(model.adapt(x, y)))
 
 
-def _requests(command: Command, *columns: ArrayLike) -> list[Request]:
+def requests_of(command: Command, *columns: ArrayLike) -> list[Request]:
     return [(command, row.tobytes()) for row in np.column_stack(columns).astype("<f4")]
 
 

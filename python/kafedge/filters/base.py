@@ -1,20 +1,20 @@
 """The scikit-learn estimator that every filter shares."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import field
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kafedge import _native, files
 from kafedge.arrays import Floats
-from kafedge.errors import SettingError
+from kafedge.errors import DataError
 from kafedge.filters import saving
-from kafedge.filters.inputs import as_floats, dtype_name, in_order, input_names, is_plain, ordinary
+from kafedge.filters.estimator import OnlineEstimator, count_outputs, with_parameters
+from kafedge.filters.inputs import as_weights, dtype_name, in_order, input_names
+from kafedge.filters.scale_check import StreamCheck, check_fit
 from kafedge.loading import loads
 
 _ENOUGH_PROBES = 100
@@ -22,18 +22,12 @@ _PROBES_A_BATCH = 512
 _SEQUENCES = frozenset({np.ndarray, list, tuple})
 
 
-_Class = TypeVar("_Class")
-
-
-@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-def with_parameters(cls: type[_Class]) -> type[_Class]:
-    """Give a class the keyword constructor that scikit-learn expects, from its annotated fields."""
-    return dataclass(kw_only=True, repr=False, eq=False)(cls)
-
-
 @with_parameters
-class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class AdaptiveFilter(OnlineEstimator):
     """A filter that learns sample by sample, in memory fixed by its parameters.
+
+    A `loss` of "huber" or "correntropy" gives less weight to a sample whose error is large beside
+    `loss_scale`. A `loss_scale` of 0 follows the recent errors.
 
     Once it has learned, it also has `n_features_in_`, `feature_names_in_` (if the inputs had
     names) and `probes_`, a few of the rows on which `export` measures its error.
@@ -41,53 +35,64 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     name: ClassVar[str]
     dtype: DTypeLike = "float64"
+    loss: Literal["squared", "huber", "correntropy"] = "squared"
+    loss_scale: float = 0.0
 
     _filter: _native.Filter | None = field(default=None, init=False)
-    # The same filter, for as long as it is known to obey the parameters.
+    # The same filter, for as long as it obeys the parameters and needs no check of scale.
     _learner: _native.Filter | None = field(default=None, init=False)
+    _scale_check: StreamCheck | None = field(default=None, init=False)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Start again and learn the rows. If this fails or is interrupted, nothing changes."""
-        self._start("fit", X, y)
+        self._start("fit", X, y, None)
         return self
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Go on learning, from these rows in order."""
-        self._continue("partial_fit", X, y)
+        self._continue("partial_fit", X, y, sample_weight)
         return self
 
-    def adapt(self, X: ArrayLike, y: ArrayLike) -> Floats:
+    def adapt(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
         """Go on learning, and return each row's prediction made before that row was learned."""
-        predictions: Floats = self._continue("adapt", X, y)
+        predictions: Floats = self._continue("adapt", X, y, sample_weight)
         return predictions
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predict each row. This changes nothing."""
-        return self.native_.predict(self._rows(X))
+        native = self.native_
+        return _predictions(native, self._rows(X, native.dtype))
 
-    def learn_one(self, x: Any, y: float) -> float:
-        """Learn one sample (a sequence, or a mapping by name); return the prediction before it."""
+    def learn_one(self, x: Any, y: Any, sample_weight: float | None = None) -> Any:
+        """Learn one sample (a sequence, or values by name); return the prediction before it."""
         native = self._learner
         if native is not None and type(x) in _SEQUENCES:
-            return native.learn_one(x, y)
+            return native.learn_one(x, y, sample_weight)
         if self._filter is not None:
-            return self._unchanged().learn_one(self._sample(x), y)
-        native, values = self._blank_for(x)
-        prediction = native.learn_one(values, y)
-        self._adopt(native, input_names(x))
+            values = self._sample(x)
+            prediction = self._unchanged().learn_one(values, y, sample_weight)
+        else:
+            native, values = self._blank_for(x, max(np.size(y), 1))
+            prediction = native.learn_one(values, y, sample_weight)
+            self._adopt(native, input_names(x))
+            self._watch(self._new_check())
+        if self._scale_check:
+            self._check_scale(*(np.array([part], float) for part in (values, y, prediction)))
         return prediction
 
-    def predict_one(self, x: Any) -> float:
+    def predict_one(self, x: Any) -> Any:
         """Predict one sample. This changes nothing. A new filter predicts 0."""
         native = self._filter
         if native is not None:
             return native.predict_one(x if type(x) in _SEQUENCES else self._sample(x))
-        native, values = self._blank_for(x)
+        native, values = self._blank_for(x, 1)
         return native.predict_one(values)
 
-    def memory_bytes(self, n_features: int) -> int:
+    def memory_bytes(self, n_features: int, n_outputs: int = 1) -> int:
         """The exact size of the one buffer that the filter lives in, whatever it learns."""
-        return _native.memory_bytes(self.name, n_features, *self._settings())
+        return _native.memory_bytes(self.name, n_features, *self._settings(), n_outputs)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file that `kafedge.load` reads, with all that learning needs to go on."""
@@ -100,7 +105,7 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """A pickle holds a file, which later releases migrate, and names only `kafedge`."""
         if not type(self).__module__.startswith("kafedge."):
             return super().__reduce_ex__(protocol)
-        in_file = ("_filter", "_learner", "probes_")
+        in_file = ("_filter", "_learner", "probes_", "_obeys", "_scale_check")
         whole: Any = self.__getstate__()
         state = {key: value for key, value in whole.items() if key not in in_file}
         metadata: dict[str, Any] = {"filter": self.name, "params": {}, "feature_names": None}
@@ -116,11 +121,6 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self.native_.centers
 
     @property
-    def coef_(self) -> Floats:
-        """A copy of the weights: one a centre, or one an input in a linear filter."""
-        return self.native_.coef
-
-    @property
     def native_(self) -> _native.Filter:
         """The filter in the extension."""
         if self._filter is None:
@@ -130,64 +130,77 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return self._filter is not None
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        # Comparing the parameters at every sample would cost more than learning it.
-        if name in self.__dataclass_fields__:
-            self.__dict__.pop("_learner", None)
-        object.__setattr__(self, name, value)
-
     def _settings(self) -> tuple[str, dict[str, Any]]:
-        params = {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.init}
+        params = self._parameters()
         return dtype_name(params.pop("dtype")), params
 
-    def _blank(self, n_features: int) -> _native.Filter:
-        return _native.Filter(self.name, n_features, *self._settings())
+    def _blank(self, n_features: int, n_outputs: int = 1) -> _native.Filter:
+        return _native.Filter(self.name, n_features, *self._settings(), n_outputs)
 
-    def _blank_for(self, x: Any) -> tuple[_native.Filter, Any]:
+    def _blank_for(self, x: Any, n_outputs: int) -> tuple[_native.Filter, Any]:
         values = in_order(x, input_names(x))
-        return self._blank(np.size(values)), values
+        return self._blank(np.size(values), n_outputs), values
 
     def _adopt(self, native: _native.Filter, names: list[str] | None) -> None:
-        self.__dict__.pop("feature_names_in_", None)
-        if names is not None:
-            self.feature_names_in_ = np.array(names, dtype=object)
+        self._name_inputs(native.n_features, names)
         self.__dict__.update(
             _filter=native,
             _learner=native,
-            n_features_in_=native.n_features,
+            _scale_check=None,
             probes_=np.empty((0, native.n_features), native.dtype),
         )
 
     def _unchanged(self) -> _native.Filter:
         """The filter, unless a parameter now says something that it would not obey."""
-        if self._learner is None:
+        if not self._obeys:
             native, wanted = self.native_, self._blank(self.n_features_in_)
-            before, now = ({"dtype": f.dtype, **f.params} for f in (native, wanted))
-            for name, value in now.items():
-                if value != before[name]:
-                    raise SettingError(
-                        f"{name} changed from {before[name]!r} to {value!r} after learning began: "
-                        "set it back to go on, or call fit to start again"
-                    )
-            self.__dict__["_learner"] = native
+            self._check_unchanged(*({"dtype": f.dtype, **f.params} for f in (native, wanted)))
+            self._watch(self._scale_check)
         return self.native_
 
-    def _start(self, method: str, X: Any, y: Any) -> Any:
-        rows, targets = self._pairs(method, X, y, dtype_name(self.dtype))
-        native = self._blank(rows.shape[1])
-        result = getattr(native, method)(rows, targets)
+    def _new_check(self) -> StreamCheck | None:
+        return None
+
+    def _watch(self, check: StreamCheck | None) -> None:
+        fast = None if check else self._filter
+        self.__dict__.update(_scale_check=check, _learner=fast, _obeys=True)
+
+    def _check_scale(self, rows: Floats, targets: Floats, predictions: Floats) -> None:
+        if self._scale_check and self._scale_check.passes(rows, targets, predictions):
+            self._watch(None)
+
+    def _start(self, method: str, X: Any, y: Any, weights: Any) -> Any:
+        rows, targets = self._pairs(X, y, dtype_name(self.dtype), int(method != "adapt"))
+        native, check = self._blank(rows.shape[1], count_outputs(targets)), self._new_check()
+        weights = as_weights(weights, len(rows), native.dtype)
+        if method == "fit" and weights is not None and not weights.all():
+            if not weights.any():
+                raise DataError("every `sample_weight` is zero: there is nothing to learn")
+            # A row that does not count must not become a centre.
+            rows, targets, weights = (part[weights != 0] for part in (rows, targets, weights))
+        result = _learn(native, method, rows, targets, weights)
+        if check and method != "adapt":
+            check_fit(native, rows, targets)
+            check = None if method == "fit" else check
+        elif check and check.passes(rows, targets, result):
+            check = None
         self._adopt(native, input_names(X))
+        self._watch(check)
         self._keep_probes(rows)
         return result
 
-    def _continue(self, method: str, X: Any, y: Any) -> Any:
+    def _continue(self, method: str, X: Any, y: Any, weights: Any) -> Any:
         if self._filter is None:
-            return self._start(method, X, y)
+            return self._start(method, X, y, weights)
         native = self._learner or self._unchanged()
-        rows, targets = self._pairs(method, X, y, native.dtype)
+        rows, targets = self._pairs(X, y, native.dtype, int(method != "adapt"))
         self._check_columns(X)
-        result = getattr(native, method)(rows, targets)
+        count_outputs(targets, native.n_outputs)
+        weights = as_weights(weights, len(rows), native.dtype)
+        before = _predictions(native, rows) if self._scale_check and method != "adapt" else None
+        result = _learn(native, method, rows, targets, weights)
         self._keep_probes(rows)
+        self._check_scale(rows, targets, result if before is None else before)
         return result
 
     def _keep_probes(self, rows: Floats) -> None:
@@ -196,34 +209,19 @@ class AdaptiveFilter(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             stride = -(-len(rows) // _PROBES_A_BATCH)
             self.probes_: Floats = np.concatenate([self.probes_, rows[::stride]])
 
-    def _pairs(self, method: str, X: Any, y: Any, dtype: str) -> tuple[Floats, Floats]:
-        if not (is_plain(X, 2) and is_plain(y, 1) and len(X) == len(y)):
-            X, y = check_X_y(
-                ordinary(X),
-                ordinary(y),
-                ensure_all_finite=False,
-                ensure_min_samples=0 if method == "adapt" else 1,
-                y_numeric=True,
-                estimator=self,
-            )
-        return as_floats(X, dtype), as_floats(y, dtype)
 
-    def _rows(self, X: Any) -> Floats:
-        rows = (
-            X
-            if is_plain(X, 2)
-            else check_array(ordinary(X), ensure_all_finite=False, estimator=self)
-        )
-        self._check_columns(X)
-        return as_floats(rows, self.native_.dtype)
+def _learn(
+    native: _native.Filter, method: str, rows: Floats, targets: Floats, weights: Floats | None
+) -> Any:
+    if targets.ndim == 1:
+        return getattr(native, method)(rows, targets, weights)
+    result = getattr(native, method)(rows, targets.ravel(), weights)
+    return None if result is None else result.reshape(targets.shape)
 
-    def _check_columns(self, X: Any) -> None:
-        if type(X) is not np.ndarray or X.shape[1] != self.n_features_in_:
-            validate_data(self, X, reset=False, skip_check_array=True)
 
-    def _sample(self, x: Any) -> Any:
-        names = getattr(self, "feature_names_in_", None)
-        return in_order(x, None if names is None else list(names))
+def _predictions(native: _native.Filter, rows: Floats) -> Floats:
+    outputs = native.predict(rows)
+    return outputs if len(outputs) == len(rows) else outputs.reshape(native.n_outputs, -1).T
 
 
 @with_parameters
@@ -240,3 +238,30 @@ class KernelFilter(AdaptiveFilter):
     degree: int = 3
     offset: float = 1.0
     budget: int = 512
+
+    @property
+    def dual_coef_(self) -> Floats:
+        """A copy of the weights: one a centre, in a row for each output if there are several."""
+        return self.native_.coef
+
+    @property
+    def coef_(self) -> Floats:
+        # scikit-learn's selectors would take a `coef_` for the weights of the inputs.
+        raise AttributeError("a kernel filter weighs centres, not inputs: see dual_coef_")
+
+    def _new_check(self) -> StreamCheck | None:
+        automatic = self.bandwidth is None and getattr(self, "bandwidths", None) is None
+        return StreamCheck() if automatic and self.kernel != "linear" else None
+
+
+@with_parameters
+class SelectiveFilter(KernelFilter):
+    """A filter whose centres can be held to a further `criterion`, with `thresholds` (a, b).
+
+    "novelty" admits a sample that is more than a from every centre, with an error above b.
+    "surprise" admits one whose surprise is from a to b. "babel" takes only a, and admits one
+    whose kernel values at the centres sum to at most that.
+    """
+
+    criterion: Literal["novelty", "surprise", "babel"] | None = None
+    thresholds: float | tuple[float, float] | None = None

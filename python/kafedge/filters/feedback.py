@@ -2,7 +2,8 @@
 
 from typing import Self
 
-from kafedge.filters.base import KernelFilter, with_parameters
+from kafedge.filters.base import KernelFilter
+from kafedge.filters.estimator import with_parameters
 
 
 class FeedbackFilter(KernelFilter):

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from kafedge.filters.base import KernelFilter, with_parameters
+from kafedge.filters.base import KernelFilter, SelectiveFilter
+from kafedge.filters.estimator import with_parameters
 
 
 @with_parameters
-class KLMS(KernelFilter):
-    """Kernel LMS: every sample becomes a centre. At the budget, the nearest takes its update."""
+class KLMS(SelectiveFilter):
+    """Kernel LMS: every sample becomes a centre. With the correntropy loss it is KMCC."""
 
     name = "klms"
+    several_outputs = True
     step_size: float = 0.2
 
 
@@ -21,6 +23,7 @@ class QKLMS(KernelFilter):
     """
 
     name = "qklms"
+    several_outputs = True
     step_size: float = 0.2
     radius: float | None = None
 
@@ -35,13 +38,14 @@ class NORMA(KernelFilter):
 
 
 @with_parameters
-class KNLMS(KernelFilter):
+class KNLMS(SelectiveFilter):
     """Kernel normalised LMS.
 
     A sample becomes a centre if its normalised kernel with every centre is at most `coherence`.
     """
 
     name = "knlms"
+    several_outputs = True
     step_size: float = 0.8
     coherence: float = 0.9
     regularization: float = 1.0
@@ -60,7 +64,7 @@ class KAPA(KernelFilter):
 
 @with_parameters
 class MKNLMS(KernelFilter):
-    """KNLMS over several kernels at once. `coef_` has a column for each.
+    """KNLMS over several kernels at once. `dual_coef_` has a column for each.
 
     `bandwidths` of None means `bandwidth` times 1/√2, 1 and √2.
     """

@@ -1,10 +1,23 @@
 """Linear filters. The output is x·`coef_`, with no intercept."""
 
-from kafedge.filters.base import AdaptiveFilter, with_parameters
+from kafedge.arrays import Floats
+from kafedge.filters.base import AdaptiveFilter
+from kafedge.filters.estimator import with_parameters
+
+
+class LinearFilter(AdaptiveFilter):
+    """A filter with one weight for each input and output."""
+
+    several_outputs = True
+
+    @property
+    def coef_(self) -> Floats:
+        """A copy of the weights: one an input, in a row for each output if there are several."""
+        return self.native_.coef
 
 
 @with_parameters
-class LMS(AdaptiveFilter):
+class LMS(LinearFilter):
     """Least mean squares.
 
     With no `step_size`, the step is half the reciprocal of the largest ‖x‖² so far.
@@ -15,7 +28,7 @@ class LMS(AdaptiveFilter):
 
 
 @with_parameters
-class NLMS(AdaptiveFilter):
+class NLMS(LinearFilter):
     """Least mean squares with the step `step_size`/(`regularization` + ‖x‖²)."""
 
     name = "nlms"
@@ -24,7 +37,7 @@ class NLMS(AdaptiveFilter):
 
 
 @with_parameters
-class RLS(AdaptiveFilter):
+class RLS(LinearFilter):
     """Recursive least squares, in which a sample's weight falls by `forgetting` a step."""
 
     name = "rls"

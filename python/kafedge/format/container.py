@@ -10,12 +10,13 @@ from kafedge import _native
 from kafedge.errors import FormatError, KafedgeError
 from kafedge.files import PathLike
 
-Kind = Literal["model", "filter", "edge", "state"]
+Kind = Literal["model", "filter", "edge", "state", "stream"]
 
 _DESCRIPTIONS = {
     "model": "a trained model (from `kafedge train`)",
     "filter": "a saved filter",
     "edge": "a device model (from `kafedge export`)",
+    "stream": "a stream model (from `kafedge adapt`)",
     "state": "a saved state",
 }
 

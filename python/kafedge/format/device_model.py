@@ -12,6 +12,9 @@ from kafedge import _native
 from kafedge.format.container import tagged, unpack
 from kafedge.format.kernel_sum import KernelSum
 
+STREAM_RAM = 5632
+"""A bound on the firmware's stack and variables while it runs a stream model."""
+
 Fields = Mapping[str, Any]
 """A stage's constants and tables by name. The core lays them out."""
 

@@ -21,6 +21,10 @@ from kafedge.format.device_model import Frontend, flat, stage_sections
 Stages = dict[str, dict[str, Any]]
 
 _HEADER = struct.Struct("<8H14f")
+# Of a saved filter: its kind, its kernel, its budget, and the bytes in a number.
+_SPEC = struct.Struct("<H6xd24xd216xQ")
+# By kind, the words for each centre and for one more: QKRLS, and the seven gradient filters.
+_REPLACING = {13: 1, **dict.fromkeys((3, 4, 5, 6, 8, 19, 20), 4)}
 _OPEN = 1e30
 _PROBABILITIES = (0, 0.002, 0.05, 0.5, 0.95, 1)
 _AUGMENTATION = {
@@ -43,12 +47,32 @@ def migrate(data: bytes, device_model: bytes | None) -> bytes:
         case "model":
             return pack("model", model_sections(sections))
         case "filter":
-            return pack("filter", sections)
+            return pack("filter", sections | {"FILT": saved_filter(sections["FILT"])})
         case "edge":
             return _device_model(sections)
     if device_model is None:
         raise FormatError("it is a state in an earlier format: give the `model` that saved it")
     return _state(sections, device_model)
+
+
+def saved_filter(old: bytes) -> bytes:
+    return old + _replacement_state(old)
+
+
+def _replacement_state(old: bytes) -> bytes:
+    """What a saved filter now has at its end, if its kind replaces centres.
+
+    It starts with the least distance between two centres. At infinity, none is ever replaced.
+    """
+    if len(old) < _SPEC.size:
+        return b""
+    kind, kernel, budget, number_bytes = _SPEC.unpack_from(old)
+    is_gaussian = kernel == 0 and number_bytes in (4, 8) and 1 <= budget <= len(old)
+    if not is_gaussian or kind not in _REPLACING:
+        return b""
+    words = np.zeros(_REPLACING[kind] * (1 + int(budget)), f"<f{number_bytes}")
+    words[0] = np.inf
+    return words.tobytes()
 
 
 def model_sections(old: dict[str, bytes]) -> dict[str, bytes]:
@@ -94,11 +118,13 @@ def model_sections(old: dict[str, bytes]) -> dict[str, bytes]:
         "importance": meta["importance"],
         "figures": {"held_out_rmse": None, "age_rmse": None, "age_weight": 0.0, **meta["figures"]},
     }
-    return document.to_sections(saved) | {"FILT": old["FILT"]}
+    return document.to_sections(saved) | {"FILT": saved_filter(old["FILT"])}
 
 
 def _device_model(old: Sections) -> bytes:
     body = {tag: old[tag] for tag in ("KSUM", "LERN") if tag in old}
+    if "LERN" in body:
+        body["LERN"] += _replacement_state(body["LERN"][4:])
     metadata = json.loads(old.get("META", b"{}"))
     if "LIFE" in old:
         return Frontend(stage_sections(_stages(old["LIFE"])), metadata).sealed(body)
@@ -112,6 +138,8 @@ def _state(old: Sections, device_model: bytes) -> bytes:
         raise FormatError("it was saved by another model")
     model = unpack(device_model, "edge")
     sections = {**old, "MDID": checksum(_device_model(model))}
+    if "FILT" in old and "LERN" in model:
+        sections["FILT"] += _replacement_state(model["LERN"][4:])
     if "UNIT" in old and "LIFE" in model:
         sections["UNIT"] = _unit(np.frombuffer(old["UNIT"], "<f4"), model["LIFE"])
     return pack("state", sections)

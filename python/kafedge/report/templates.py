@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 
-def fill(template: str, cap: float, **values: Any) -> str:
+def fill(template: str, cap: float = 1, **values: Any) -> str:
     """Lives are shown to the decimals that suit the `cap`."""
     decimals = max(0, 2 - math.floor(math.log10(cap)))
     environment = jinja2.Environment(

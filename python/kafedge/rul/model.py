@@ -200,7 +200,8 @@ class RulModel:
         """Like `kafedge.load`, but refuses a file that holds anything else."""
         model = load(path)
         if not isinstance(model, cls):
-            raise FormatError(f"Cannot read {path}: it is a saved filter, not a trained model")
+            kind = "a stream model" if hasattr(model, "output_lags") else "a saved filter"
+            raise FormatError(f"Cannot read {path}: it is {kind}, not a trained model")
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:

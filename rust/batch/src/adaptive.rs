@@ -1,16 +1,13 @@
 //! A filter that owns its memory, and learns from arrays.
 
 use kafedge_core::{Cpu, Filter, Form, Kind, Saved, Spec, SpecError};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView2};
 
 use crate::blocked::{self, Number};
 use crate::checks::{check_values, check_weights};
-use crate::error::{FilterError, Stop, poll};
+use crate::error::{FilterError, Stop};
 use crate::memory::Memory;
 use crate::samples::Samples;
-
-/// Roughly how many numbers a call works through between two polls of its [`Stop`].
-pub(crate) const WORK_BETWEEN_POLLS: usize = 1 << 24;
 
 /// Every call checks all its input before it changes anything.
 pub struct AdaptiveFilter<T> {
@@ -93,7 +90,8 @@ impl<T: Number> AdaptiveFilter<T> {
             .expect("one row a centre")
     }
 
-    /// A row for each centre and a column for each bandwidth, or a row for each input if linear.
+    /// A row for each centre and a column for each bandwidth or output, or a row for each input if
+    /// linear.
     pub fn weights(&mut self) -> Array2<T> {
         let spec = self.spec;
         let dictionary = self.view().dictionary;
@@ -102,65 +100,62 @@ impl<T: Number> AdaptiveFilter<T> {
         } else {
             dictionary.size()
         };
-        Array2::from_shape_fn((rows, spec.bandwidths().len()), |(row, band)| {
-            dictionary.weights[band * spec.stride() + row]
-        })
+        Array2::from_shape_fn(
+            (rows, spec.bandwidths().len() * spec.outputs()),
+            |(row, band)| dictionary.weights[band * spec.stride() + row],
+        )
     }
 
-    /// Learns one sample, and returns the prediction made before.
-    pub fn learn_one(&mut self, x: &[T], y: T) -> Result<T, FilterError> {
+    /// Learns one sample, and leaves the predictions made before in `predictions`.
+    pub fn learn_one(
+        &mut self,
+        x: &[T],
+        y: &[T],
+        weight: T,
+        predictions: &mut [T],
+    ) -> Result<(), FilterError> {
         self.check_one(x)?;
-        check_values(&[y], |_| "y".into())?;
-        self.check_room(1)?;
-        let prediction = self.unsettled().learn_unsettled(x, y);
-        self.settled &= prediction.is_err();
-        prediction.map_err(|_| self.diverged(0))
+        if y.len() != self.spec.outputs() {
+            let (found, expected) = (y.len(), self.spec.outputs());
+            return Err(FilterError::Outputs { found, expected });
+        }
+        check_values(y, |_| "y".into())?;
+        if weight != T::one() {
+            check_weights(&[weight])?;
+        }
+        let outcome = self.unsettled().learn_unsettled(x, y, weight, predictions);
+        self.settled &= outcome.is_err();
+        outcome.map_err(|error| self.refusal(error, 0))
     }
 
-    /// Learns row by row, and returns each prediction made before its update.
-    pub fn adapt(
+    /// Learns checked rows one by one, and leaves each one's predictions. `first` numbers them.
+    pub(crate) fn learn_rows(
         &mut self,
-        x: ArrayView2<T>,
-        y: ArrayView1<T>,
-        stop: Stop,
-    ) -> Result<Array1<T>, FilterError> {
-        self.with_samples(x, Some(y), |filter, samples| {
-            let mut predictions = Vec::with_capacity(samples.len());
-            filter.row_by_row(samples, |prediction| predictions.push(prediction), stop)?;
-            Ok(predictions.into())
-        })
-    }
-
-    /// Learns the rows by the fastest route. Only Nyström KRLS on given centres takes `weights`.
-    pub fn partial_fit(
-        &mut self,
-        x: ArrayView2<T>,
-        y: ArrayView1<T>,
-        weights: Option<&[T]>,
-        stop: Stop,
+        samples: Samples<T>,
+        first: usize,
+        predictions: &mut [T],
     ) -> Result<(), FilterError> {
-        self.with_samples(x, Some(y), |filter, samples| {
-            filter.learn(samples, weights, stop)
-        })
-    }
-
-    /// As `partial_fit`, except that a new Nyström KRLS first chooses its centres from the rows.
-    pub fn fit(
-        &mut self,
-        x: ArrayView2<T>,
-        y: ArrayView1<T>,
-        stop: Stop,
-    ) -> Result<(), FilterError> {
-        self.with_samples(x, Some(y), |filter, samples| {
-            if filter.is_new_nystrom() {
-                let rows = blocked::pivoting::choose(filter.spec, samples, stop)?;
-                blocked::nystrom::start(
-                    &mut filter.view(),
-                    rows.into_iter().map(|row| samples.row(row)),
-                );
+        self.settled = false;
+        let mut filter = self.unsettled();
+        let targets = samples.y.chunks_exact(samples.outputs);
+        let rows = samples
+            .rows()
+            .zip(targets)
+            .zip(predictions.chunks_exact_mut(samples.outputs));
+        for (row, ((x, y), predictions)) in rows.enumerate() {
+            let weight = samples.weights.get(row).copied().unwrap_or(T::one());
+            if let Err(error) = filter.learn_unsettled(x, y, weight, predictions) {
+                return Err(self.refusal(error, first + row));
             }
-            filter.learn(samples, None, stop)
-        })
+        }
+        Ok(())
+    }
+
+    fn refusal(&mut self, error: kafedge_core::FilterError, row: usize) -> FilterError {
+        match error {
+            kafedge_core::FilterError::Full => self.over_budget(1),
+            _ => self.diverged(row),
+        }
     }
 
     /// The rows that randomly pivoted Cholesky picks as centres.
@@ -172,7 +167,7 @@ impl<T: Number> AdaptiveFilter<T> {
         if self.spec.form() == Form::Linear {
             return Err(FilterError::NotApplicable("a linear filter has no centres"));
         }
-        self.with_samples(x, None, |filter, samples| {
+        self.with_rows(x, |filter, samples| {
             blocked::pivoting::choose(filter.spec, samples, stop)
         })
     }
@@ -184,60 +179,20 @@ impl<T: Number> AdaptiveFilter<T> {
                 "only a new nystrom-krls takes centres, up to its budget",
             ));
         }
-        self.with_samples(centers, None, |filter, centers| {
+        self.with_rows(centers, |filter, centers| {
             blocked::nystrom::start(&mut filter.view(), centers.rows());
             Ok(())
         })
     }
 
-    fn is_new_nystrom(&mut self) -> bool {
+    pub(crate) fn is_new_nystrom(&mut self) -> bool {
         self.spec.kind() == Kind::NystromKrls && self.view().dictionary.size() == 0
     }
 
-    fn learn(
+    pub(crate) fn check_weights_are_finite(
         &mut self,
         samples: Samples<T>,
-        weights: Option<&[T]>,
-        stop: Stop,
     ) -> Result<(), FilterError> {
-        if let Some(weights) = weights {
-            check_weights(samples.len(), weights)?;
-        }
-        let Some(fit) = blocked::route(&mut self.view(), samples.len(), weights.is_some())? else {
-            return self.row_by_row(samples, |_| {}, stop);
-        };
-        let mut filter = self.view();
-        filter.note_target(samples.largest_target());
-        fit(&mut filter, samples, weights, stop)?;
-        self.check_weights_are_finite(samples)
-    }
-
-    fn row_by_row(
-        &mut self,
-        samples: Samples<T>,
-        mut keep: impl FnMut(T),
-        stop: Stop,
-    ) -> Result<(), FilterError> {
-        let (kind, block) = (
-            self.spec.kind(),
-            WORK_BETWEEN_POLLS.div_ceil(self.spec.words() + 64),
-        );
-        self.settled &= samples.len() == 0;
-        let mut filter = self.unsettled();
-        for (index, samples) in samples.blocks(block).enumerate() {
-            poll(stop)?;
-            for (offset, (x, &y)) in samples.rows().zip(samples.y).enumerate() {
-                let diverged = |_| FilterError::Diverged {
-                    kind,
-                    row: index * block + offset,
-                };
-                keep(filter.learn_unsettled(x, y).map_err(diverged)?);
-            }
-        }
-        self.check_weights_are_finite(samples)
-    }
-
-    fn check_weights_are_finite(&mut self, samples: Samples<T>) -> Result<(), FilterError> {
         let finite = self
             .view()
             .dictionary

@@ -9,8 +9,20 @@ pub type Stop<'a> = &'a mut dyn FnMut() -> bool;
 pub enum FilterError {
     #[error(transparent)]
     Spec(#[from] SpecError),
+    #[error("the stream model is refused: {0}")]
+    Stream(kafedge_core::Error),
+    #[error(
+        "{place} is {value:e}; a stream model takes NaN for a gap, and nothing beyond ±{limit:e}"
+    )]
+    OutOfRange {
+        place: String,
+        value: f64,
+        limit: f64,
+    },
     #[error("X has {found} features, but the filter takes {expected}")]
     Width { found: usize, expected: usize },
+    #[error("y has {found} outputs, but the filter has {expected}")]
+    Outputs { found: usize, expected: usize },
     #[error("X has {rows} rows, but {name} has {found}")]
     Length {
         rows: usize,

@@ -7,9 +7,12 @@ use kafedge_core::Real;
 #[derive(Clone, Copy)]
 pub(crate) struct Samples<'a, T> {
     pub x: &'a [T],
-    /// Empty when there is nothing to learn.
+    /// `outputs` a row, or empty when there is nothing to learn.
     pub y: &'a [T],
+    /// Empty when every row has weight 1.
+    pub weights: &'a [T],
     pub width: usize,
+    pub outputs: usize,
 }
 
 impl<'a, T: Real> Samples<'a, T> {
@@ -39,8 +42,12 @@ impl<'a, T: Real> Samples<'a, T> {
         let x = &self.x[rows.start * self.width..rows.end * self.width];
         Self {
             x,
-            y: self.y.get(rows).unwrap_or_default(),
-            width: self.width,
+            y: self
+                .y
+                .get(rows.start * self.outputs..rows.end * self.outputs)
+                .unwrap_or_default(),
+            weights: self.weights.get(rows).unwrap_or_default(),
+            ..*self
         }
     }
 

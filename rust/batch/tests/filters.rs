@@ -55,8 +55,8 @@ fn learning_and_predicting_a_sample_allocate_nothing() {
         let mut filter = AdaptiveFilter::new(spec).unwrap();
         let counts = allocation_counter::measure(|| {
             for (x, y) in &samples {
-                filter.predict_one(x).unwrap();
-                filter.learn_one(x, *y).unwrap();
+                filter.predict_one(x, &mut [0.0]).unwrap();
+                filter.learn_one(x, &[*y], 1.0, &mut [0.0]).unwrap();
             }
         });
         assert_eq!(counts.count_total, 0, "{spec:?}");

@@ -14,12 +14,12 @@
 
 #if !defined(KAFEDGE_LEARN)
 // The room in a `kafedge_runtime`, in pointers.
-#define KAFEDGE_RUNTIME_POINTERS 54
+#define KAFEDGE_RUNTIME_POINTERS 40
 #endif
 
 #if defined(KAFEDGE_LEARN)
 // A runtime that can learn also holds its filter's parameters.
-#define KAFEDGE_RUNTIME_POINTERS 120
+#define KAFEDGE_RUNTIME_POINTERS 116
 #endif
 
 // The unit has been watched too briefly to show a trend.
@@ -159,6 +159,17 @@ typedef struct {
   uint32_t status;
 } kafedge_answer;
 
+#if defined(KAFEDGE_LEARN)
+// What a stream model says of one output.
+typedef struct {
+  float prediction;
+  // The 90% interval is the prediction ± 1.645 of this.
+  float deviation;
+  // The target's error in deviations, or 0 if there was no target.
+  float standardized_error;
+} kafedge_report;
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -222,6 +233,21 @@ int kafedge_learn(kafedge_runtime *runtime,
                   size_t columns,
                   float y,
                   float *prediction);
+#endif
+
+#if defined(KAFEDGE_LEARN)
+// Predicts a stream model's next row, and then learns it. NaN marks a missing input or target.
+// If `y` is null it only predicts, and nothing changes.
+//
+// # Safety
+// `x` points to `columns` floats, `y` to `outputs` floats, and `reports` to `outputs` reports
+// outside them.
+int kafedge_stream(kafedge_runtime *runtime,
+                   const float *x,
+                   size_t columns,
+                   const float *y,
+                   size_t outputs,
+                   kafedge_report *reports);
 #endif
 
 #if defined(KAFEDGE_LEARN)

@@ -22,7 +22,7 @@ pub const OK: c_int = 0;
 pub const RUNTIME_POINTERS: usize = 40;
 /// A runtime that can learn also holds its filter's parameters.
 #[cfg(feature = "learn")]
-pub const RUNTIME_POINTERS: usize = 106;
+pub const RUNTIME_POINTERS: usize = 116;
 
 /// A running model. Its contents are private, and it must not be copied.
 #[repr(C)]
@@ -204,6 +204,67 @@ pub unsafe extern "C" fn kafedge_learn(
             )
         };
         prediction.write(runtime.learn(x, y)?);
+        Ok(())
+    })
+}
+
+/// What a stream model says of one output.
+#[cfg(feature = "learn")]
+#[repr(C)]
+pub struct Report {
+    pub prediction: f32,
+    /// The 90% interval is the prediction ± 1.645 of this.
+    pub deviation: f32,
+    /// The target's error in deviations, or 0 if there was no target.
+    pub standardized_error: f32,
+}
+
+/// Predicts a stream model's next row, and then learns it. NaN marks a missing input or target.
+/// If `y` is null it only predicts, and nothing changes.
+///
+/// # Safety
+/// `x` points to `columns` floats, `y` to `outputs` floats, and `reports` to `outputs` reports
+/// outside them.
+#[cfg(feature = "learn")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kafedge_stream(
+    runtime: *mut Handle,
+    x: *const f32,
+    columns: usize,
+    y: *const f32,
+    outputs: usize,
+    reports: *mut Report,
+) -> c_int {
+    code(|| {
+        // SAFETY: the caller's promise, and all zeros is a valid report.
+        let (runtime, x, y, reports) = unsafe {
+            (
+                runtime_in(runtime)?,
+                if columns == 0 {
+                    &[]
+                } else {
+                    slice(x, columns)?
+                },
+                if y.is_null() {
+                    None
+                } else {
+                    Some(slice(y, outputs)?)
+                },
+                cleared(reports, outputs, outputs)?,
+            )
+        };
+        if outputs != runtime.model().outputs() {
+            return Err(Error::WrongWidth);
+        }
+        for (report, &[prediction, deviation, standardized_error]) in
+            reports.iter_mut().zip(runtime.stream(x, y)?)
+        {
+            *report = Report {
+                prediction,
+                deviation,
+                standardized_error,
+            };
+        }
         Ok(())
     })
 }

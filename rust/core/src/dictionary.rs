@@ -15,7 +15,8 @@ pub struct Dictionary<'a, T> {
     pub(crate) stride: usize,
     pub(crate) len: &'a mut T,
     pub(crate) tiles: &'a mut [T],
-    /// One run of `stride` weights for each bandwidth. A linear filter has one weight an input.
+    /// One run of `stride` weights for each bandwidth or output. A linear filter has one weight an
+    /// input.
     pub weights: &'a mut [T],
 }
 
@@ -40,6 +41,13 @@ impl<T: Real> Dictionary<'_, T> {
             tiles: self.tiles,
             weights: self.weights,
         }
+    }
+
+    /// Adds a multiple of `direction` to one output's weights.
+    #[inline(always)]
+    pub(crate) fn step(&mut self, output: usize, amount: T, direction: &[T]) {
+        let weights = &mut self.weights[output * self.stride..][..direction.len()];
+        self.cpu.add_scaled(weights, amount, direction);
     }
 
     /// Adds a centre with weight 0, and returns its index.

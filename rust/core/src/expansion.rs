@@ -4,6 +4,7 @@ use core::{mem, ops::Range};
 
 use pulp::Simd;
 
+use crate::dictionary::Nearest;
 use crate::kernel::Kernel;
 use crate::simd::{Cpu, Real, Vectors, dispatch, unrolled};
 
@@ -69,12 +70,27 @@ impl<'a, T: Real> Expansion<'a, T> {
             .copied()
     }
 
+    pub(crate) fn copy_center(&self, index: usize, to: &mut [T]) {
+        to.iter_mut()
+            .zip(self.center(index))
+            .for_each(|(to, from)| *to = from);
+    }
+
     pub fn weights(&self, band: usize) -> &'a [T] {
         &self.weights[band * self.stride..][..self.len]
     }
 
     pub fn self_kernel(&self, x: &[T]) -> T {
         self.kernel.of_itself(self.cpu, 0, x)
+    }
+
+    /// The same centres with the weights of another output.
+    #[inline]
+    pub fn of_output(self, output: usize) -> Self {
+        Self {
+            weights: &self.weights[output * self.stride..],
+            ..self
+        }
     }
 
     /// The same centres under the first `bands` bandwidths. With none, only distances are found.
@@ -95,8 +111,16 @@ impl<'a, T: Real> Expansion<'a, T> {
 
     /// The largest cosine between `x` and a centre in feature space, over all bandwidths.
     pub fn coherence(&self, x: &[T], trace: &Trace<T>) -> T {
+        self.coherence_given(
+            x,
+            trace,
+            self.cpu.least(&trace.square_distances[..self.len]),
+        )
+    }
+
+    pub(crate) fn coherence_given(&self, x: &[T], trace: &Trace<T>, nearest: Nearest<T>) -> T {
         if self.kernel.gaussian {
-            let Some((nearest, _)) = self.cpu.least(&trace.square_distances[..self.len]) else {
+            let Some((nearest, _)) = nearest else {
                 return T::zero();
             };
             let values = trace.kernel[nearest..]

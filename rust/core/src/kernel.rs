@@ -18,7 +18,7 @@ pub enum KernelKind {
 impl KernelKind {
     /// In the order of their stored codes.
     pub const ALL: [Self; 3] = [Self::Gaussian, Self::Polynomial, Self::Linear];
-    pub const NAMES: [&str; 3] = ["gaussian", "polynomial", "linear"];
+    pub const NAMES: &[&str] = &["gaussian", "polynomial", "linear"];
 }
 
 /// A kernel with its constants ready for use. The linear kernel is the polynomial of degree 1.

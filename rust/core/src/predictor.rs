@@ -31,6 +31,19 @@ impl<T: Real> Predictor<'_, T> {
         }
     }
 
+    /// The sum at an `x` whose kernel values are in the trace already.
+    pub(crate) fn sum_again(&self, x: &[T], trace: &Trace<T>) -> T {
+        let Expansion {
+            cpu, len, weights, ..
+        } = self.expansion;
+        let features = if self.is_linear() {
+            x
+        } else {
+            &trace.kernel[..len]
+        };
+        cpu.dot(features, weights)
+    }
+
     /// The same bits as [`sum`](Self::sum) gives for each row, sooner.
     pub fn sums(&self, rows: &[T], sums: &mut [T]) {
         let Expansion {

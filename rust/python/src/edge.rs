@@ -177,6 +177,16 @@ impl EdgeModel {
     }
 
     #[getter]
+    fn is_stream(&self) -> PyResult<bool> {
+        Ok(self.model()?.is_stream())
+    }
+
+    #[getter]
+    fn outputs(&self) -> PyResult<usize> {
+        Ok(self.model()?.outputs())
+    }
+
+    #[getter]
     fn learns(&self) -> PyResult<bool> {
         Ok(self.model()?.learns())
     }
@@ -222,6 +232,16 @@ impl EdgeModel {
             answers.len(),
             answers.iter().flat_map(answer_row).collect(),
         )
+    }
+
+    fn run_stream<'py>(
+        &self,
+        x: PyReadonlyArray2<'py, f32>,
+        y: PyReadonlyArray2<'py, f32>,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        let (py, x, y) = (x.py(), row_major(&x)?, row_major(&y)?);
+        let reports = interruptible(py, |stop| Ok(self.0.run_stream(x, y, stop)))?;
+        Ok(reports.map_err(refusal)?.into_pyarray(py))
     }
 
     fn predict<'py>(&self, x: PyReadonlyArray2<'py, f32>) -> PyResult<Bound<'py, PyArray1<f32>>> {

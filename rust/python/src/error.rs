@@ -49,6 +49,8 @@ impl Refusal for FilterError {
     fn exception(&self) -> fn(String) -> PyErr {
         match self {
             Self::Spec(_) | Self::NotApplicable(_) => SettingError::new_err,
+            Self::Stream(Error::TooLarge) => SettingError::new_err,
+            Self::Stream(error) => error.exception(),
             Self::Diverged { .. } => DivergedError::new_err,
             Self::Budget { .. } => BudgetError::new_err,
             Self::OutOfMemory(_) => PyMemoryError::new_err,

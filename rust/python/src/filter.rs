@@ -1,59 +1,77 @@
 //! `Filter`: any of the filters, in either precision.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use kafedge_batch::{AdaptiveFilter, threads};
+use kafedge_batch::{AdaptiveFilter, Number, Stop, learn, shared::whole, threads};
+use kafedge_core::spec::MAX_OUTPUTS;
 use kafedge_core::{Form, Kind, Real, Saved, Spec};
-use numpy::ndarray::{Array, Array1, ArrayRef1, Axis, Dimension};
-use numpy::{Element, IntoPyArray};
+use numpy::ndarray::{Array, Array1, ArrayView2, Axis, Dimension};
+use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use pyo3::sync::MutexExt;
-use pyo3::types::{PyDict, PyMapping};
+use pyo3::types::{PyDict, PyFloat, PyMapping};
 
-use crate::arrays::{array, sample, target};
+use crate::arrays::{array, number, sample, with_batch};
 use crate::error::{SettingError, raise};
-use crate::interrupt::interruptible;
+use crate::interrupt::{interruptible, locked};
 use crate::params;
 
 type Object<'py> = Bound<'py, PyAny>;
 
 enum Typed {
-    Single(AdaptiveFilter<f32>),
-    Double(AdaptiveFilter<f64>),
+    Single(Mutex<AdaptiveFilter<f32>>),
+    Double(Mutex<AdaptiveFilter<f64>>),
 }
 
-/// Calls from several threads take turns.
+/// Calls from several threads take turns, and long ones do so a block of rows at a time.
 #[pyclass(frozen, module = "kafedge._native")]
 pub struct Filter {
     spec: Spec,
-    wide: bool,
-    typed: Mutex<Typed>,
+    typed: Typed,
 }
 
-/// Runs the body on the filter in its own precision.
-macro_rules! typed {
-    ($this:ident, $py:expr, |$filter:ident| $body:expr) => {
-        match &mut *$this
-            .typed
-            .lock_py_attached($py)
-            .unwrap_or_else(PoisonError::into_inner)
-        {
+/// Runs the body on the filter's lock, in its own precision.
+macro_rules! shared {
+    ($this:ident, |$filter:ident| $body:expr) => {
+        match &$this.typed {
             Typed::Single($filter) => $body,
             Typed::Double($filter) => $body,
         }
     };
 }
 
-/// Borrows the named arrays, runs the body on their views without the GIL, and wraps its result.
-macro_rules! on_arrays {
-    ($this:ident, [$($array:ident),+], |$filter:ident, $stop:pat_param| $body:expr) => {{
-        let py = [$($array),+][0].py();
-        typed!($this, py, |$filter| {
-            $(let $array = array(stringify!($array), $array)?;
-            let $array = $array.as_array();)+
-            Ok(interruptible(py, |$stop| $body)?.into_object(py))
+pub(crate) use shared;
+
+/// Runs a short body on the locked filter.
+macro_rules! typed {
+    ($this:ident, $py:expr, |$filter:ident| $body:expr) => {
+        shared!($this, |filter| {
+            let mut $filter = locked($py, filter);
+            $body
         })
-    }};
+    };
+}
+
+/// Runs the body on a view of the rows without the GIL, and wraps its result.
+macro_rules! on_rows {
+    ($this:ident, $rows:ident, $work:expr, |$filter:ident, $stop:pat_param| $body:expr) => {
+        shared!($this, |filter| {
+            let (py, rows) = ($rows.py(), array(stringify!($rows), $rows)?);
+            let $rows: ArrayView2<_> = rows.as_array();
+            let work = $rows.nrows().saturating_mul($work);
+            let run = |stop: Stop| whole(filter, work, stop, |$filter, $stop| $body);
+            Ok(interruptible(py, run)?.into_object(py))
+        })
+    };
+}
+
+/// Calls one of the routes in `learn` without the GIL, and wraps its result.
+macro_rules! learn {
+    ($this:ident, $route:ident, $x:ident, $y:ident, $weights:ident) => {
+        shared!($this, |filter| with_batch($x, $y, $weights, |batch| {
+            let result = interruptible($x.py(), |stop| learn::$route(filter, batch, stop))?;
+            Ok(result.into_object($x.py()))
+        }))
+    };
 }
 
 trait IntoObject {
@@ -72,45 +90,75 @@ impl<T: Element, D: Dimension> IntoObject for Array<T, D> {
     }
 }
 
-impl From<Typed> for Filter {
-    fn from(typed: Typed) -> Self {
-        let (spec, wide) = match &typed {
-            Typed::Single(filter) => (*filter.spec(), false),
-            Typed::Double(filter) => (*filter.spec(), true),
-        };
+impl Filter {
+    fn of<T: Number>(
+        filter: AdaptiveFilter<T>,
+        typed: fn(Mutex<AdaptiveFilter<T>>) -> Typed,
+    ) -> Self {
         Self {
-            spec,
-            wide,
-            typed: Mutex::new(typed),
+            spec: *filter.spec(),
+            typed: typed(Mutex::new(filter)),
         }
+    }
+
+    fn wide(&self) -> bool {
+        matches!(self.typed, Typed::Double(_))
+    }
+
+    fn work_to_predict(&self) -> usize {
+        self.spec.stride() * self.spec.outputs() * (self.spec.inputs() + 16)
+    }
+}
+
+/// One sample's predictions: a float, or an array if there are several.
+fn answer<'py, T: Real + Element>(py: Python<'py>, predictions: &[T]) -> Object<'py> {
+    match predictions {
+        [one] => PyFloat::new(py, one.wide()).into_any(),
+        several => PyArray1::from_slice(py, several).into_any(),
     }
 }
 
 #[pymethods]
 impl Filter {
     #[new]
+    #[pyo3(signature = (name, n_features, dtype, params, n_outputs = 1))]
     fn new(
         name: &str,
         n_features: i64,
         dtype: &str,
         params: &Bound<'_, PyMapping>,
+        n_outputs: usize,
     ) -> PyResult<Self> {
         let spec = params::spec(name, n_features, params)?;
-        let typed = match params::is_wide(dtype)? {
-            true => AdaptiveFilter::new(spec).map(Typed::Double),
-            false => AdaptiveFilter::new(spec).map(Typed::Single),
+        let spec = spec.with_outputs(n_outputs).map_err(raise)?;
+        let filter = match params::is_wide(dtype)? {
+            true => AdaptiveFilter::new(spec).map(|filter| Self::of(filter, Typed::Double)),
+            false => AdaptiveFilter::new(spec).map(|filter| Self::of(filter, Typed::Single)),
         };
-        typed.map(Self::from).map_err(raise)
+        filter.map_err(raise)
     }
 
     #[staticmethod]
-    fn from_bytes(data: &[u8]) -> PyResult<Self> {
-        let saved = Saved::parse(data).map_err(raise)?;
-        let typed = match saved.wide {
-            true => AdaptiveFilter::from_saved(&saved).map(Typed::Double),
-            false => AdaptiveFilter::from_saved(&saved).map(Typed::Single),
+    fn from_bytes(py: Python<'_>, data: &[u8]) -> PyResult<Self> {
+        let migrated: Vec<u8>;
+        let saved = match Saved::parse(data) {
+            Ok(saved) => saved,
+            // A pickle of version 1 brings its bytes straight here, with no file around them.
+            Err(_) => {
+                let migration = py.import("kafedge.format.version_1")?;
+                migrated = migration.call_method1("saved_filter", (data,))?.extract()?;
+                Saved::parse(&migrated).map_err(raise)?
+            }
         };
-        typed.map(Self::from).map_err(raise)
+        let filter = match saved.wide {
+            true => {
+                AdaptiveFilter::from_saved(&saved).map(|filter| Self::of(filter, Typed::Double))
+            }
+            false => {
+                AdaptiveFilter::from_saved(&saved).map(|filter| Self::of(filter, Typed::Single))
+            }
+        };
+        filter.map_err(raise)
     }
 
     fn to_bytes(&self, py: Python<'_>) -> Vec<u8> {
@@ -125,7 +173,8 @@ impl Filter {
     }
 
     fn for_device(&self, py: Python<'_>) -> PyResult<Self> {
-        Ok(Typed::Single(typed!(self, py, |filter| filter.for_device()).map_err(raise)?).into())
+        let copy = typed!(self, py, |filter| filter.for_device()).map_err(raise)?;
+        Ok(Self::of(copy, Typed::Single))
     }
 
     #[getter]
@@ -139,8 +188,13 @@ impl Filter {
     }
 
     #[getter]
+    fn n_outputs(&self) -> usize {
+        self.spec.outputs()
+    }
+
+    #[getter]
     fn dtype(&self) -> &'static str {
-        if self.wide { "float64" } else { "float32" }
+        if self.wide() { "float64" } else { "float32" }
     }
 
     #[getter]
@@ -150,7 +204,7 @@ impl Filter {
 
     #[getter]
     fn memory_bytes(&self) -> usize {
-        bytes(&self.spec, self.wide)
+        bytes(&self.spec, self.wide())
     }
 
     #[getter]
@@ -167,6 +221,7 @@ impl Filter {
     fn coef<'py>(&self, py: Python<'py>) -> Object<'py> {
         typed!(self, py, |filter| match self.spec.form() {
             Form::Multikernel => filter.weights().into_object(py),
+            _ if self.spec.outputs() > 1 => filter.weights().reversed_axes().into_object(py),
             _ => filter.weights().remove_axis(Axis(1)).into_object(py),
         })
     }
@@ -185,31 +240,60 @@ impl Filter {
         typed!(self, py, |filter| filter.view().end_sequence());
     }
 
-    fn learn_one(&self, x: &Object<'_>, y: &Object<'_>) -> PyResult<f64> {
-        typed!(self, x.py(), |filter| filter
-            .learn_one(&sample(x)?, target(y)?)
-            .map(Real::wide))
-        .map_err(raise)
+    #[pyo3(signature = (x, y, weight = None))]
+    fn learn_one<'py>(
+        &self,
+        x: &Object<'py>,
+        y: &Object<'py>,
+        weight: Option<&Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        shared!(self, |filter| {
+            let (py, x, one, several) = (x.py(), sample("x", x)?, &mut [0.0], &mut Vec::new());
+            let y: &[_] = match self.spec.outputs() {
+                1 => {
+                    one[0] = number("y", y)?;
+                    one
+                }
+                _ => {
+                    *several = sample("y", y)?;
+                    several
+                }
+            };
+            let weight = weight.map_or(Ok(1.0), |weight| number("sample_weight", weight))?;
+            let predictions = &mut [0.0; MAX_OUTPUTS][..self.spec.outputs()];
+            let outcome = locked(py, filter).learn_one(&x, y, weight, predictions);
+            outcome.map(|()| answer(py, predictions)).map_err(raise)
+        })
     }
 
-    fn predict_one(&self, x: &Object<'_>) -> PyResult<f64> {
-        typed!(self, x.py(), |filter| filter
-            .predict_one(&sample(x)?)
-            .map(Real::wide))
-        .map_err(raise)
+    fn predict_one<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
+        shared!(self, |filter| {
+            let (py, x) = (x.py(), sample("x", x)?);
+            let predictions = &mut [0.0; MAX_OUTPUTS][..self.spec.outputs()];
+            let outcome = locked(py, filter).predict_one(&x, predictions);
+            outcome.map(|()| answer(py, predictions)).map_err(raise)
+        })
     }
 
     fn choose_centers<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
         let signed = |rows: Vec<usize>| Array1::from_iter(rows.iter().map(|&row| row as i64));
-        on_arrays!(self, [x], |f, stop| f.choose_centers(x, stop).map(signed))
+        on_rows!(self, x, self.spec.words(), |f, stop| f
+            .choose_centers(x, stop)
+            .map(signed))
     }
 
     fn set_centers<'py>(&self, centers: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, [centers], |f, _| f.set_centers(centers))
+        on_rows!(self, centers, 0, |f, _| f.set_centers(centers))
     }
 
-    fn fit<'py>(&self, x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, [x, y], |f, stop| f.fit(x, y, stop))
+    #[pyo3(signature = (x, y, weights = None))]
+    fn fit<'py>(
+        &self,
+        x: &Object<'py>,
+        y: &Object<'py>,
+        weights: Option<&Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        learn!(self, fit, x, y, weights)
     }
 
     #[pyo3(signature = (x, y, weights = None))]
@@ -219,28 +303,30 @@ impl Filter {
         y: &Object<'py>,
         weights: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
-        let Some(weights) = weights else {
-            return on_arrays!(self, [x, y], |f, stop| f.partial_fit(x, y, None, stop));
-        };
-        on_arrays!(self, [x, y, weights], |f, stop| {
-            f.partial_fit(x, y, Some(&ArrayRef1::to_vec(&weights)), stop)
-        })
+        learn!(self, partial_fit, x, y, weights)
     }
 
-    fn adapt<'py>(&self, x: &Object<'py>, y: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, [x, y], |f, stop| f.adapt(x, y, stop))
+    #[pyo3(signature = (x, y, weights = None))]
+    fn adapt<'py>(
+        &self,
+        x: &Object<'py>,
+        y: &Object<'py>,
+        weights: Option<&Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        learn!(self, adapt, x, y, weights)
     }
 
     fn predict<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, [x], |f, stop| f.predict(x, stop))
+        on_rows!(self, x, self.work_to_predict(), |f, stop| f
+            .predict(x, stop))
     }
 
     fn predict_std<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, [x], |f, stop| f.predict_std(x, stop))
+        on_rows!(self, x, self.spec.words(), |f, stop| f.predict_std(x, stop))
     }
 
     fn kernel_matrix<'py>(&self, x: &Object<'py>) -> PyResult<Object<'py>> {
-        on_arrays!(self, [x], |f, _| f.kernel_matrix(x))
+        on_rows!(self, x, 0, |f, _| f.kernel_matrix(x))
     }
 }
 
@@ -254,14 +340,18 @@ fn bytes(spec: &Spec, wide: bool) -> usize {
 }
 
 #[pyfunction]
+#[pyo3(signature = (name, n_features, dtype, params, n_outputs = 1))]
 fn memory_bytes(
     name: &str,
     n_features: i64,
     dtype: &str,
     params: &Bound<'_, PyMapping>,
+    n_outputs: usize,
 ) -> PyResult<usize> {
     Ok(bytes(
-        &params::spec(name, n_features, params)?,
+        &params::spec(name, n_features, params)?
+            .with_outputs(n_outputs)
+            .map_err(raise)?,
         params::is_wide(dtype)?,
     ))
 }

@@ -11,6 +11,7 @@ mod filter;
 mod interrupt;
 mod life;
 mod params;
+mod stream;
 
 use pyo3::prelude::*;
 
@@ -22,5 +23,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     edge::register(module)?;
     life::register(module)?;
     filter::register(module)?;
+    stream::register(module)?;
     Ok(())
 }

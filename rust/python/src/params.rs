@@ -1,7 +1,7 @@
 //! A filter's parameters, to and from Python dictionaries.
 
 use kafedge_core::spec::{Allowed, Setting};
-use kafedge_core::{Form, KernelKind, Kind, Param, Spec};
+use kafedge_core::{Form, Kind, Param, Spec};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyMapping, PyTuple};
@@ -9,10 +9,24 @@ use pyo3::types::{PyBool, PyDict, PyMapping, PyTuple};
 use crate::error::{SettingError, raise};
 
 const BANDWIDTHS: &str = "bandwidths";
+const THRESHOLDS: &str = "thresholds";
+/// The choice that Python spells `None`.
+const NONE: &str = "none";
 
 fn public_settings(kind: Kind) -> impl Iterator<Item = &'static Setting> {
+    kind.settings().filter(|setting| {
+        setting.param != Param::FixedCenters && setting.param.name() != THRESHOLDS
+    })
+}
+
+fn takes_criterion(kind: Kind) -> bool {
     kind.settings()
-        .filter(|setting| setting.param != Param::FixedCenters)
+        .any(|setting| setting.param == Param::Criterion)
+}
+
+/// Babel takes one threshold, and the other criteria two.
+fn threshold_count(criterion: f64) -> usize {
+    [0, 2, 2, 1][criterion as usize]
 }
 
 fn refuse(name: &str, wanted: impl std::fmt::Display, value: &Bound<'_, PyAny>) -> PyErr {
@@ -28,12 +42,16 @@ pub fn spec(name: &str, inputs: i64, params: &Bound<'_, PyMapping>) -> PyResult<
         ))
     })?;
     let (mut given, mut bandwidths) = (Vec::new(), Vec::new());
+    let mut thresholds = params.py().None().into_bound(params.py());
     for item in params.items()? {
         let (key, value): (String, Bound<'_, PyAny>) = item.extract()?;
-        if let Some(setting) = public_settings(kind).find(|setting| setting.param.name() == key) {
+        let setting = kind.settings().find(|setting| setting.param.name() == key);
+        if let Some(setting) = setting.filter(|_| key != THRESHOLDS) {
             if !(value.is_none() && setting.default.is_nan()) {
                 given.push((setting.param, number(setting, &value)?));
             }
+        } else if key == THRESHOLDS && takes_criterion(kind) {
+            thresholds = value;
         } else if key == BANDWIDTHS && kind.form() == Form::Multikernel {
             if !value.is_none() {
                 let list = value
@@ -53,21 +71,42 @@ pub fn spec(name: &str, inputs: i64, params: &Bound<'_, PyMapping>) -> PyResult<
             return Err(SettingError::new_err(message));
         }
     }
+    let criterion = given.iter().find(|(param, _)| *param == Param::Criterion);
+    let count = criterion.map_or(0, |&(_, code)| threshold_count(code));
+    if count > 0 || !thresholds.is_none() {
+        let wanted = [
+            "None without a criterion",
+            "one number for this criterion",
+            "two numbers for this criterion",
+        ];
+        let numbers = thresholds
+            .extract::<Vec<f64>>()
+            .or_else(|_| thresholds.extract().map(|one| vec![one]));
+        let numbers = numbers.ok().filter(|numbers| numbers.len() == count);
+        let numbers = numbers.ok_or_else(|| refuse(THRESHOLDS, wanted[count], &thresholds))?;
+        given.extend(
+            [Param::FirstThreshold, Param::SecondThreshold]
+                .into_iter()
+                .zip(numbers),
+        );
+    }
     let inputs = usize::try_from(inputs)
         .map_err(|_| SettingError::new_err(format!("n_features must be positive, not {inputs}")))?;
     Spec::new(kind, inputs, &given, &bandwidths).map_err(raise)
 }
 
 fn number(setting: &Setting, value: &Bound<'_, PyAny>) -> PyResult<f64> {
-    if setting.param == Param::Kernel {
-        let name = value.extract::<String>().unwrap_or_default();
-        let code = KernelKind::NAMES
+    if let Allowed::OneOf(names) = setting.allowed {
+        let name = value
+            .extract::<Option<String>>()
+            .map(|name| name.unwrap_or(NONE.into()))
+            .unwrap_or_default();
+        let code = names
             .iter()
             .position(|known| known.eq_ignore_ascii_case(&name));
-        let wanted = || format!("one of {}", KernelKind::NAMES.join(", "));
         return code
             .map(|code| code as f64)
-            .ok_or_else(|| refuse("kernel", wanted(), value));
+            .ok_or_else(|| refuse(setting.param.name(), setting.allowed, value));
     }
     let number = value
         .extract()
@@ -84,12 +123,32 @@ fn dictionary<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let params = PyDict::new(py);
     for setting in public_settings(kind) {
-        let value = match (setting.param, setting.allowed, value_of(setting)) {
-            (Param::Kernel, _, code) => KernelKind::NAMES[code as usize].into_py_any(py)?,
-            (_, Allowed::Whole(..), count) => (count as u64).into_py_any(py)?,
-            (.., value) => (!value.is_nan()).then_some(value).into_py_any(py)?,
+        let value = match (setting.allowed, value_of(setting)) {
+            (Allowed::OneOf(names), code) => Some(names[code as usize])
+                .filter(|&name| name != NONE)
+                .into_py_any(py)?,
+            (Allowed::Whole(..), count) => (count as u64).into_py_any(py)?,
+            (_, value) => (!value.is_nan()).then_some(value).into_py_any(py)?,
         };
         params.set_item(setting.param.name(), value)?;
+    }
+    if takes_criterion(kind) {
+        let values = |param| {
+            kind.settings()
+                .filter(move |setting| setting.param == param)
+                .map(&value_of)
+        };
+        let count = values(Param::Criterion).map(threshold_count).sum();
+        let thresholds: Vec<_> = values(Param::FirstThreshold)
+            .chain(values(Param::SecondThreshold))
+            .take(count)
+            .collect();
+        params.set_item(
+            THRESHOLDS,
+            (count > 0)
+                .then(|| PyTuple::new(py, thresholds))
+                .transpose()?,
+        )?;
     }
     if kind.form() == Form::Multikernel {
         params.set_item(

@@ -6,13 +6,40 @@ import numpy as np
 class Oracle:
     """A filter written from its maths. `params` has every parameter, and none automatic."""
 
+    loss, criterion = "squared", None
+
     def __init__(self, n_features, params, dtype=np.float64):
         vars(self).update(params)
         self.n_features, self.dtype = n_features, dtype
+        self.weight, self.sizes, self.deviation = 1, 0, 0.0
         self.start()
 
-    def adapt(self, X, y):
-        return np.array([self.learn(x, target) for x, target in zip(X, y, strict=True)])
+    def adapt(self, X, y, weights=None):
+        if weights is None and self.loss == "squared":
+            return np.array([self.learn(x, target) for x, target in zip(X, y, strict=True)])
+        outputs = []
+        for x, target, weight in zip(
+            X, y, np.broadcast_to(1 if weights is None else weights, len(y)), strict=True
+        ):
+            self.weight = weight * self.loss_weight(abs(target - self.predict(x[None])[0]))
+            outputs.append(self.learn(x, target))
+        return np.array(outputs)
+
+    def loss_weight(self, size):
+        if self.loss == "squared":
+            return 1
+        scale = self.loss_scale
+        if not scale:
+            trusted = self.sizes >= 10
+            width = {"huber": 1.345, "correntropy": 2.11}[self.loss]
+            scale = width * self.deviation if trusted else np.inf
+            self.sizes += 1
+            clipped = min(size, 3 * self.deviation) if trusted else size
+            self.deviation += (1.25 * clipped - self.deviation) / min(self.sizes, 50)
+        weight = (
+            min(1, scale / size) if self.loss == "huber" else np.exp(-((size / scale) ** 2) / 2)
+        )
+        return max(weight, 1e-6)
 
     def fit(self, X, y):
         self.adapt(X, y)
@@ -23,6 +50,7 @@ class KernelOracle(Oracle):
         self.centers = np.empty((0, self.n_features), self.dtype)
         self.squares = np.empty(0, self.dtype)
         self.alpha = np.empty(0, self.dtype)
+        self.closest, self.replacements = None, 0
 
     @property
     def full(self):
@@ -69,6 +97,36 @@ class KernelOracle(Oracle):
             norms = self.diagonal(self.squares, bandwidth) * self.diagonal(x @ x, bandwidth)
             k = np.abs(k) / np.sqrt(norms)
         return k.max(initial=0)
+
+    def crowded(self, distance):
+        """The closest two centres, if a sample this far from all should replace one of them."""
+        if self.kernel != "gaussian" or self.budget == 1:
+            return None
+        if self.closest is None:
+            gaps = self.squares[:, None] + self.squares - 2 * self.centers @ self.centers.T
+            np.fill_diagonal(gaps, np.inf)
+            self.closest = sorted(np.unravel_index(gaps.argmin(), gaps.shape)), gaps.min()
+        pair, gap = self.closest
+        return pair if distance**2 > 1.3 * gap else None
+
+    def replace_center(self, j, x):
+        self.centers[j], self.squares[j], self.closest = x, x @ x, None
+        self.replacements += 1
+
+    def variance_at(self, x, k):
+        return 0.01 + self.diagonal(x @ x) - (k**2 / self.diagonal(self.squares)).max()
+
+    def admissible(self, x, error):
+        if self.criterion is None or not len(self.centers):
+            return True
+        k = self.vector(x)
+        if self.criterion == "babel":
+            return np.abs(k).sum() <= self.thresholds
+        first, second = self.thresholds
+        if self.criterion == "novelty":
+            return self.nearest(x)[1] > first and abs(error) > second
+        r = self.variance_at(x, k)
+        return first <= np.log(r) / 2 + error**2 / (2 * r) <= second
 
     def predict(self, X):
         return self.gram(X, self.centers) @ self.alpha

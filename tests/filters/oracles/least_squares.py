@@ -13,8 +13,8 @@ class RLS(Oracle):
 
     def learn(self, x, y):
         output = self.predict(x)
-        self.correlation = self.forgetting * self.correlation + np.outer(x, x)
-        self.cross = self.forgetting * self.cross + y * x
+        self.correlation = self.forgetting * self.correlation + self.weight * np.outer(x, x)
+        self.cross = self.forgetting * self.cross + self.weight * y * x
         return output
 
     def predict(self, X):
@@ -26,23 +26,28 @@ class KRLS(KernelOracle):
 
     def start(self):
         super().start()
-        self.labels = np.empty(0)
+        self.labels, self.counts = np.empty((2, 0))
 
     def system(self):
         K = self.gram(self.centers, self.centers)
-        return K + self.regularization * np.eye(len(K))
+        return K + np.diag(self.regularization / self.counts)
+
+    def variance_at(self, x, k):
+        return self.regularization + self.diagonal(x @ x) - k @ solve(self.system(), k)
 
     def remember(self, x, y):
         self.add_center(x)
         self.labels = np.append(self.labels, y)
+        self.counts = np.append(self.counts, self.weight)
 
     def learn(self, x, y):
         output = self.vector(x) @ self.alpha
-        self.remember(x, y)
+        if self.admissible(x, y - output):
+            self.remember(x, y)
         if len(self.labels) > self.budget:
             j = self.prune()
             self.drop_center(j)
-            self.labels = np.delete(self.labels, j)
+            self.labels, self.counts = np.delete([self.labels, self.counts], j, axis=1)
         self.alpha = solve(self.system(), self.labels)
         return output
 
@@ -54,7 +59,7 @@ class SWKRLS(KRLS):
 
 class FBKRLS(KRLS):
     def remember(self, x, y):
-        self.labels -= self.step_size * self.vector(x) * (self.labels - y)
+        self.labels -= self.step_size * min(self.weight, 1) * self.vector(x) * (self.labels - y)
         super().remember(x, y)
 
     def prune(self):
@@ -63,21 +68,16 @@ class FBKRLS(KRLS):
 
 
 class QKRLS(KRLS):
-    def start(self):
-        super().start()
-        self.counts = np.empty(0)
-
-    def system(self):
-        return self.gram(self.centers, self.centers) + np.diag(self.regularization / self.counts)
-
     def remember(self, x, y):
         j, distance = self.nearest(x)
-        if distance <= self.radius or self.full:
-            self.counts[j] += 1
-            self.labels[j] += (y - self.labels[j]) / self.counts[j]
-        else:
-            super().remember(x, y)
-            self.counts = np.append(self.counts, 1)
+        if distance > self.radius and not self.full:
+            return super().remember(x, y)
+        if distance > self.radius and (pair := self.crowded(distance)):
+            j = min(pair[::-1], key=lambda j: self.counts[j])
+            self.replace_center(j, x)
+            self.counts[j] = 0
+        self.counts[j] += self.weight
+        self.labels[j] += self.weight * (y - self.labels[j]) / self.counts[j]
 
 
 class EXKRLS(KRLS):
@@ -93,7 +93,7 @@ class EXKRLS(KRLS):
     def system(self):
         times = np.arange(1, len(self.labels) + 1)
         K = self.covariance(times, times) * self.gram(self.centers, self.centers)
-        return K + np.diag(self.forgetting**times)
+        return K + np.diag(self.forgetting**times / self.counts)
 
     def learn(self, x, y):
         output = super().learn(x, y)
@@ -139,10 +139,10 @@ class ALDKRLS(KernelOracle):
             self.add_center(x)
             self.beta = np.append(self.beta, y)
             self.information = np.pad(self.information, (0, 1))
-            self.information[-1, -1] = 1
+            self.information[-1, -1] = self.weight
         else:
-            self.information += np.outer(a, a)
-            self.beta += solve(self.information, a) * (y - output) / n
+            self.information += self.weight * np.outer(a, a)
+            self.beta += solve(self.information, a) * self.weight * (y - output) / n
         self.alpha = solve(self.system(), self.beta)
         return output
 
@@ -162,7 +162,7 @@ class KRLST(KernelOracle):
     def start(self):
         super().start()
         self.mean, self.covariance = np.empty(0), np.empty((0, 0))
-        self.surprise = self.weight = 0.0
+        self.surprise = self.total = 0.0
 
     def prior(self):
         return self.gram(self.centers, self.centers) + self.JITTER * np.eye(len(self.centers))
@@ -175,17 +175,17 @@ class KRLST(KernelOracle):
         return q @ self.mean, shared, self.diagonal(x @ x) + self.JITTER - k @ q + q @ shared
 
     def variance(self, x):
-        return self.surprise / self.weight * (self.regularization + self.posterior(x)[2])
+        return self.surprise / self.total * (self.regularization + self.posterior(x)[2])
 
     def learn(self, x, y):
         output = self.vector(x) @ self.alpha
         self.covariance = self.forgetting * self.covariance + (1 - self.forgetting) * self.prior()
         self.mean *= np.sqrt(self.forgetting)
         mean, shared, variance = self.posterior(x)
-        noisy = variance + self.regularization
-        weight = self.forgetting if self.weight else 1
+        noisy = variance + self.regularization / self.weight
+        weight = self.forgetting if self.total else 1
         self.surprise += weight * (y - mean) ** 2 / noisy
-        self.weight += weight
+        self.total += weight
 
         self.add_center(x)
         p = np.append(shared, variance)
@@ -218,8 +218,9 @@ class NystromKRLS(KernelOracle):
             self.add_center(x)
             self.projections = np.pad(self.projections, ((0, 0), (0, 1)))
         K = self.gram(self.centers, self.centers)
-        self.projections = A = np.vstack([self.projections, solve(K, self.vector(x))])
-        self.labels = np.append(self.labels, y)
+        root = self.weight**0.5
+        self.projections = A = np.vstack([self.projections, root * solve(K, self.vector(x))])
+        self.labels = np.append(self.labels, root * y)
         system = A.T @ A @ K + self.regularization * np.eye(len(K))
         self.alpha = solve(system, A.T @ self.labels)
         return output

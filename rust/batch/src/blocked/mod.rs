@@ -20,46 +20,35 @@ pub use self::dense::Number;
 use crate::error::{FilterError, Stop};
 use crate::samples::Samples;
 
-type Fit<T> = fn(&mut Filter<T>, Samples<T>, Option<&[T]>, Stop) -> Result<(), FilterError>;
+type Fit<T> = fn(&mut Filter<T>, Samples<T>, Stop) -> Result<(), FilterError>;
 
 /// The blocked fit for this many rows, unless learning them one by one is as quick.
-pub(crate) fn route<T: Number>(
-    filter: &mut Filter<T>,
-    rows: usize,
-    weighted: bool,
-) -> Result<Option<Fit<T>>, FilterError> {
+pub(crate) fn route<T: Number>(filter: &mut Filter<T>, samples: Samples<T>) -> Option<Fit<T>> {
     let (kind, centers) = (filter.spec.kind(), filter.dictionary.size());
     let has_centers = kind == Kind::NystromKrls
         && centers > 0
         && nystrom_krls::State::of(filter).admission.is_none();
-    if weighted && !has_centers {
-        return Err(FilterError::NotApplicable(
-            "only a nystrom-krls with its centres set takes weights",
-        ));
+    let weighted = !samples.weights.is_empty();
+    if !filter.spec.is_plain() || weighted && !has_centers {
+        return None;
     }
     // A blocked fit factors whole matrices, which costs what a fraction of `centers` rows do.
     let rows_per_center = match kind {
         Kind::AldKrls | Kind::QaldKrls | Kind::AnsQkrls | Kind::FbKrls => 0.5,
         _ => 0.2,
     };
-    if !weighted && (rows as f64) < 32.0 + rows_per_center * centers as f64 {
-        return Ok(None);
+    if !weighted && (samples.len() as f64) < 32.0 + rows_per_center * centers as f64 {
+        return None;
     }
-    Ok(match kind {
+    match kind {
         Kind::NystromKrls if has_centers => Some(nystrom::fit),
-        Kind::AldKrls | Kind::QaldKrls | Kind::AnsQkrls => {
-            Some(|filter, samples, _, stop| ald::fit(filter, samples, stop))
+        Kind::AldKrls | Kind::QaldKrls | Kind::AnsQkrls => Some(ald::fit),
+        Kind::FbKrls if pruning::suits(filter.spec) && !ridge::holds_weights(filter) => {
+            Some(pruning::fit)
         }
-        Kind::FbKrls if pruning::suits(filter.spec) => {
-            Some(|filter, samples, _, stop| pruning::fit(filter, samples, stop))
-        }
-        Kind::Krls | Kind::SwKrls => {
-            Some(|filter, samples, _, stop| ridge::fit_window(filter, samples, stop))
-        }
-        Kind::ExKrls if centers == 0 => {
-            Some(|filter, samples, _, stop| ridge::fit_tracking(filter, samples, stop))
-        }
-        Kind::Qkrls => Some(|filter, samples, _, stop| ridge::fit_quantized(filter, samples, stop)),
+        Kind::Krls | Kind::SwKrls if !ridge::holds_weights(filter) => Some(ridge::fit_window),
+        Kind::ExKrls if centers == 0 => Some(ridge::fit_tracking),
+        Kind::Qkrls => Some(ridge::fit_quantized),
         _ => None,
-    })
+    }
 }

@@ -36,7 +36,6 @@ pub fn start<'a, T: Real>(filter: &mut Filter<T>, centers: impl Iterator<Item = 
 pub fn fit<T: Real>(
     filter: &mut Filter<T>,
     samples: Samples<T>,
-    weights: Option<&[T]>,
     stop: Stop,
 ) -> Result<(), FilterError> {
     let mut system = State::of(filter).system;
@@ -49,10 +48,14 @@ pub fn fit<T: Real>(
 
     let (size, expansion) = (factor.nrows(), filter.dictionary.expansion());
     let mut columns = Columns::default();
-    for (index, block) in samples.blocks(BLOCK).enumerate() {
+    for block in samples.blocks(BLOCK) {
         poll(stop)?;
-        let scale =
-            |row: usize| weights.map_or(1.0, |weights| weights[index * BLOCK + row].wide().sqrt());
+        let scale = |row: usize| {
+            block
+                .weights
+                .get(row)
+                .map_or(1.0, |weight| weight.wide().sqrt())
+        };
         let rows: Vec<_> = block.rows().collect();
         kernels::fill(&mut columns, expansion, size, &rows, scale);
         let targets = Mat::from_fn(block.len(), 1, |row, _| scale(row) * block.y[row].wide());

@@ -2,8 +2,8 @@
 
 use faer::Mat;
 use kafedge_core::algebra::Ridge;
-use kafedge_core::filters::{ex_krls, floors, krls, qkrls};
-use kafedge_core::{Cpu, Expansion, Filter, Param, Real};
+use kafedge_core::filters::{ex_krls, fb_krls, floors, krls, qkrls};
+use kafedge_core::{Cpu, Expansion, Filter, Kind, Param, Real};
 
 use super::dense::{self, Number, cholesky_of};
 use super::kernels::{self, Probe, Wanted};
@@ -16,6 +16,30 @@ use crate::threads::{self, rows_per_task};
 const BLOCK: usize = 4096;
 /// While it can still admit centres, which the rest of the block must then meet one by one.
 const GROWING_BLOCK: usize = 128;
+
+/// Whether a sample in the dictionary had a weight. Only the factor's diagonal remembers that, so
+/// solving again from the samples would lose it.
+pub fn holds_weights<T: Real>(filter: &mut Filter<T>) -> bool {
+    let (spec, size) = (filter.spec, filter.dictionary.size());
+    let mut factor = match spec.kind() {
+        Kind::FbKrls => fb_krls::State::of(filter).ridge.factor,
+        _ => krls::State::of(filter).ridge.factor,
+    };
+    let mut diagonal = vec![T::zero(); size];
+    for j in 0..size {
+        (diagonal[j..].iter_mut().zip(factor.column(j)))
+            .for_each(|(sum, entry)| *sum += *entry * *entry);
+    }
+    let (expansion, rounding) = (
+        filter.dictionary.expansion(),
+        T::epsilon() * T::from_count(64 + 2 * size),
+    );
+    diagonal.iter().enumerate().any(|(j, &found)| {
+        let own = expansion.self_kernel(&expansion.center(j).collect::<Vec<_>>());
+        (found - own - Ridge::penalty(floors::regularization(spec, own), own)).abs()
+            > rounding * found
+    })
+}
 
 /// Only the last `budget` samples matter. A stop leaves the filter as it was.
 pub fn fit_window<T: Number>(
@@ -84,17 +108,15 @@ pub fn fit_quantized<T: Number>(
     samples: Samples<T>,
     stop: Stop,
 ) -> Result<(), FilterError> {
-    let (mut start, mut outcome) = (0, Ok(()));
+    let (mut start, mut size, mut outcome) = (0, GROWING_BLOCK, Ok(()));
     while start < samples.len() && outcome.is_ok() {
-        let size = match filter.dictionary.room() {
-            0 => BLOCK,
-            _ => GROWING_BLOCK,
+        let end = samples.len().min(start + size);
+        let counted = count(filter, samples.slice(start..end));
+        size = match filter.dictionary.room() == 0 && start + counted == end {
+            true => BLOCK.min(2 * size),
+            false => GROWING_BLOCK,
         };
-        count(
-            filter,
-            samples.slice(start..samples.len().min(start + size)),
-        );
-        (start, outcome) = (start + size, poll(stop));
+        (start, outcome) = (start + counted, poll(stop));
     }
 
     let counts = qkrls::State::of(filter).counts.to_vec();
@@ -108,8 +130,9 @@ pub fn fit_quantized<T: Number>(
     outcome
 }
 
-/// Counts each sample towards its centre.
-fn count<T: Number>(filter: &mut Filter<T>, samples: Samples<T>) {
+/// Counts each sample towards its centre, and returns how many it counted. A replacement ends that,
+/// as the later rows were measured against the centre that left.
+fn count<T: Number>(filter: &mut Filter<T>, samples: Samples<T>) -> usize {
     let (cpu, expansion) = (Cpu::detect(), filter.dictionary.expansion());
     let (before, task) = (expansion.size(), rows_per_task(expansion));
     let mut nearest = vec![None; samples.len()];
@@ -120,14 +143,17 @@ fn count<T: Number>(filter: &mut Filter<T>, samples: Samples<T>) {
                 *nearest = measures.nearest(cpu, None)
             });
     });
-    for ((x, &y), mut nearest) in samples.rows().zip(samples.y).zip(nearest) {
+    for (row, ((x, &y), mut nearest)) in samples.rows().zip(samples.y).zip(nearest).enumerate() {
         let new = before..filter.dictionary.size();
         if !new.is_empty() {
             let mut probe = Probe::new(filter.dictionary.expansion(), new, Wanted::Distances);
             nearest = probe.measure(x).nearest(cpu, nearest);
         }
-        qkrls::count(filter, x, y, nearest);
+        if let qkrls::Place::Replaced(_) = qkrls::count(filter, x, y, T::one(), nearest) {
+            return row + 1;
+        }
     }
+    samples.len()
 }
 
 /// Factors K + Λ. `regularize` gets each column from its diagonal down, and returns its λ.

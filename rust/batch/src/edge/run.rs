@@ -67,6 +67,22 @@ impl OwnedModel {
         }
     }
 
+    /// A stream model's reports, as it learns each row of `y` after predicting it from `x`.
+    pub fn run_stream(&self, x: &[f32], y: &[f32], stop: Stop) -> Result<Vec<f32>, RunError> {
+        let model = self.model()?;
+        let (columns, rows) = (model.columns(), y.chunks(model.outputs()).enumerate());
+        with_runtime(model, |runtime| {
+            let mut reports = Vec::new();
+            for (row, y) in rows.take_while(|(row, _)| row % STOP_ROWS != 0 || !stop()) {
+                let x = x
+                    .get(row * columns..(row + 1) * columns)
+                    .ok_or(Error::WrongWidth)?;
+                reports.extend(runtime.stream(x, Some(y)).map_err(at(row))?.as_flattened());
+            }
+            Ok(reports)
+        })
+    }
+
     /// A plain filter's output for each row of `x`, taken as one sequence. With `y`, it learns
     /// each row after predicting it.
     pub fn run_samples(

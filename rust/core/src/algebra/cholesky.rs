@@ -87,14 +87,20 @@ impl<T: Real> Triangle<'_, T> {
         }
     }
 
-    /// Adds xxᵀ, using up `x`. `solved`, some L⁻¹b, becomes that of b + xy.
-    pub(crate) fn absorb(&mut self, x: &mut [T], solved: &mut [T], mut y: T) {
+    /// Solves for α, given w = Lᵀα.
+    pub(crate) fn weights(&mut self, whitened: &[T], weights: &mut [T]) {
+        weights[..self.size()].copy_from_slice(&whitened[..self.size()]);
+        self.solve_transposed([weights]);
+    }
+
+    /// Adds xxᵀ, using up `x`, and reports each column's rotation.
+    pub(super) fn absorb(&mut self, x: &mut [T], mut rotated: impl FnMut(usize, Rotation<T>)) {
         self.rotate(
             x,
             #[inline(always)]
             |j, diagonal: &mut T, x: &mut T| {
                 let rotation = Rotation::absorbing(diagonal, *x);
-                rotation.apply(&mut solved[j], &mut y);
+                rotated(j, rotation);
                 rotation
             },
         );

@@ -75,12 +75,12 @@ impl<T: Real> Triangle<'_, T> {
         core::array::from_fn(|n| sums[n] + rest[n])
     }
 
-    /// Adds a weight that one sample fixes: (y − xᵀw) / `own`, where y has unit variance.
-    pub(crate) fn push_determined(&mut self, x: &[T], own: T, scratch: &mut [T]) {
+    /// Adds a weight that one sample fixes: (y − xᵀw) / `own`, where y has variance 1/`weight`.
+    pub(crate) fn push_determined(&mut self, x: &[T], own: T, weight: T, scratch: &mut [T]) {
         self.strict_transpose_times(x, scratch);
         for (entry, &x) in scratch[..self.size()].iter_mut().zip(x) {
             *entry = -(*entry + x) / own;
         }
-        self.push(scratch, (own * own).recip());
+        self.push(scratch, (own * own * weight).recip());
     }
 }

@@ -42,7 +42,9 @@ impl<'a> Engine<'a> {
         memory: &'a mut [u32],
     ) -> &'a mut [u32] {
         let model = Model::parse(bytes.unwrap_or_default());
-        let payload = model.as_ref().map_or(0, |model| 1 + model.columns());
+        let payload = model
+            .as_ref()
+            .map_or(0, |model| model.outputs() + model.columns());
         let frame_words = payload.max(LEAST_PAYLOAD) + Frame::OVERHEAD;
         let (buffer, rest) = memory.split_at_mut(memory.len().min(frame_words));
         match &model {
@@ -95,6 +97,17 @@ impl<'a> Engine<'a> {
             Work::Learn { y, x } => runtime.learn(x, y)?,
             #[cfg(feature = "learn")]
             Work::UnitFailed { age } => return runtime.unit_failed(age).map(|_| &[][..]),
+            #[cfg(feature = "learn")]
+            Work::Stream { values } => {
+                let targets = values.len().saturating_sub(runtime.model().columns());
+                let (y, x) = values.split_at(targets);
+                return report(
+                    runtime.stream(x, (targets > 0).then_some(y))?.first(),
+                    words,
+                );
+            }
+            #[cfg(feature = "learn")]
+            Work::Report { output } => return report(runtime.reports()?.get(output), words),
         };
         words[0] = output.to_bits();
         Ok(&words[..1])
@@ -127,4 +140,11 @@ impl<'a> Engine<'a> {
             self.0.restore_state(file)
         })
     }
+}
+
+#[cfg(feature = "learn")]
+fn report<'w>(report: Option<&[f32; 3]>, words: &'w mut Words) -> Result<&'w [u32], Error> {
+    let report = report.ok_or(Error::InvalidArgument)?;
+    words[..report.len()].copy_from_slice(&report.map(f32::to_bits));
+    Ok(&words[..report.len()])
 }

@@ -50,6 +50,15 @@ pub enum Work<'a> {
     UnitFailed {
         age: f32,
     },
+    /// A stream model's inputs, after its targets if there are any.
+    #[cfg(feature = "learn")]
+    Stream {
+        values: &'a [f32],
+    },
+    #[cfg(feature = "learn")]
+    Report {
+        output: usize,
+    },
 }
 
 impl<'a> Request<'a> {
@@ -74,6 +83,12 @@ impl<'a> Request<'a> {
             #[cfg(feature = "learn")]
             (0x24, &[age]) => Self::Work(Work::UnitFailed { age }),
             (0x25, &[time]) => Self::Work(Work::FailureProbability { time }),
+            #[cfg(feature = "learn")]
+            (0x26, values) => Self::Work(Work::Stream { values }),
+            #[cfg(feature = "learn")]
+            (0x27, &[output]) => Self::Work(Work::Report {
+                output: output.to_bits() as usize,
+            }),
             _ => return None,
         })
     }

@@ -12,13 +12,15 @@ pub(super) const FAMILY: Definition = Definition {
     state: |spec| {
         triangle_words(spec.budget())
             .saturating_mul(2)
-            .saturating_add(spec.budget())
+            .saturating_add(spec.budget() * spec.outputs())
     },
     scratch: Spec::budget,
+    several_outputs: true,
     ..Definition::KERNEL
 };
 
 pub struct State<'a, T> {
+    /// A run of `budget` for each output.
     pub weights: &'a mut [T],
     pub factor: Triangle<'a, T>,
     pub covariance: Triangle<'a, T>,
@@ -31,7 +33,8 @@ impl<'a, T: Real> State<'a, T> {
 
     fn new(memory: &'a mut [T], dictionary: &Dictionary<T>) -> Self {
         let (budget, words) = (dictionary.budget, triangle_words(dictionary.budget));
-        let [weights, factor, covariance] = carve(memory, [budget, words, words]);
+        let lengths = memory.len() - 2 * words;
+        let [weights, factor, covariance] = carve(memory, [lengths, words, words]);
         let triangle = |memory| Triangle::new(memory, budget, dictionary.size(), dictionary.cpu);
         Self {
             weights,
@@ -116,15 +119,20 @@ impl<T: Real> Rules<T> {
 }
 
 /// Leaves v in the scratch.
-pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
+pub(super) fn project<T: Real>(filter: &mut Filter<T>, sums: &mut [T]) {
     let mut state = State::new(filter.state, &filter.dictionary);
     let solved = &mut filter.scratch[..state.factor.size()];
     solved.copy_from_slice(&filter.trace.kernel[..solved.len()]);
     state.factor.solve(0, [&mut *solved]);
-    filter.cpu.dot(solved, state.weights)
+    for (output, sum) in sums.iter_mut().enumerate() {
+        *sum = filter
+            .cpu
+            .dot(solved, &state.weights[output * filter.dictionary.budget..]);
+    }
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let x = sample.x;
     let (cpu, len, rules) = (
         filter.cpu,
         filter.dictionary.size(),
@@ -151,26 +159,41 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sa
     let admit = || rules.admit(&candidate, || expansion.coherence(x, &filter.trace));
     if let Some(pivot) = (dictionary.room() > 0).then(admit).flatten() {
         let root = pivot.sqrt();
-        weights[len] = error / root;
-        covariance.push_determined(solved, root, filter.trace.kernel);
+        sample.each_error(|output, error| {
+            weights[output * dictionary.budget + len] = error / root;
+        });
+        covariance.push_determined(solved, root, sample.weight, filter.trace.kernel);
         factor.push(solved, root);
         dictionary.push(x);
     } else {
         let kernel = &mut filter.trace.kernel[..len];
-        let error = error * rules.error_scale(cpu, nearest, kernel);
+        let scale = rules.error_scale(cpu, nearest, kernel);
         if let Some(center) = rules.stand_in(nearest) {
             solved.fill(T::zero());
             (0..=center).for_each(|j| solved[j] = factor.get(center, j));
         }
         let gain = kernel;
-        let variance = covariance.condition(solved, T::one(), gain);
-        cpu.add_scaled(&mut weights[..len], error / variance, gain);
+        let variance = covariance.condition(solved, sample.weight.recip(), gain);
+        sample.each_error(|output, error| {
+            let weights = &mut weights[output * dictionary.budget..][..len];
+            cpu.add_scaled(weights, error * scale / variance, gain);
+        });
     }
 }
 
 pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {
     let mut state = State::new(filter.state, &filter.dictionary);
-    let weights = &mut filter.dictionary.weights[..state.factor.size()];
-    weights.copy_from_slice(&state.weights[..weights.len()]);
-    state.factor.solve_transposed([weights]);
+    let Dictionary {
+        weights,
+        stride,
+        budget,
+        ..
+    } = &mut filter.dictionary;
+    for (whitened, weights) in state
+        .weights
+        .chunks(*budget)
+        .zip(weights.chunks_mut(*stride))
+    {
+        state.factor.weights(whitened, weights);
+    }
 }

@@ -1,22 +1,33 @@
 //! The coherence criterion (Richard, Bermudez and Honeine, 2009).
 
 use super::prelude::*;
+use super::replacement::{self, Place};
 use crate::spec::Setting;
 
 pub(super) const THRESHOLD: Setting = Coherence.setting(0.9, UnitInterval);
 
-/// Under a wider kernel k is nearly constant, and a step along it learns little but the mean.
-pub(super) const WIDTH: f64 = 0.5;
+pub(super) const FAMILY: Definition = Definition {
+    // Under a wider kernel k is nearly constant, and a step along it learns little but the mean.
+    width: 0.5,
+    distances: true,
+    replaces: Replaces::AndRehearses,
+    ..Definition::KERNEL
+};
 
-/// Makes `x` a centre of weight 0 if there is room and no centre is too like it.
+/// Makes the sample a centre of weight 0 if no centre is too like it, and a place can be found.
 /// The kernel vector then gains κ(x, x).
-pub(super) fn admit<T: Real>(filter: &mut Filter<T>, x: &[T]) -> bool {
-    let dictionary = &mut filter.dictionary;
-    let admitted = dictionary.room() > 0
-        && dictionary.expansion().self_kernel(x) > T::zero()
-        && dictionary.expansion().coherence(x, &filter.trace) <= filter.spec.get(Coherence);
-    if admitted {
-        let index = dictionary.push(x);
+#[inline]
+pub(super) fn admit<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) -> Place {
+    if !replacement::attends(filter) {
+        return Place::Nearest(0);
+    }
+    let (x, nearest, expansion) = (sample.x, filter.nearest(), filter.dictionary.expansion());
+    let novel = sample.admissible
+        && expansion.self_kernel(x) > T::zero()
+        && expansion.coherence_given(x, &filter.trace, nearest) <= filter.spec.get(Coherence);
+    let place = replacement::place(filter, sample, nearest, novel);
+    if let Place::Added(index) | Place::Replaced(index) = place {
+        let dictionary = &filter.dictionary;
         for (band, kernel) in filter
             .trace
             .kernel
@@ -26,5 +37,5 @@ pub(super) fn admit<T: Real>(filter: &mut Filter<T>, x: &[T]) -> bool {
             kernel[index] = dictionary.kernel.of_itself(filter.cpu, band, x);
         }
     }
-    admitted
+    place
 }

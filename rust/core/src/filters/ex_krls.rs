@@ -71,19 +71,26 @@ impl<'a, T: Real> State<'a, T> {
     }
 }
 
-pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
+pub(super) fn project<T: Real>(filter: &mut Filter<T>, sums: &mut [T]) {
     let mut state = State::new(filter.state, filter.spec, &filter.dictionary);
     let kernel = &mut filter.trace.kernel[..filter.dictionary.size()];
     state.scale(kernel);
-    state.ridge.project(kernel)
+    state.ridge.project(kernel, sums);
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(
+    filter: &mut Filter<T>,
+    &Sample {
+        x, targets, weight, ..
+    }: &Sample<T>,
+) {
     let dictionary = &mut filter.dictionary;
     let mut state = State::new(filter.state, filter.spec, dictionary);
     let (power, noise) = state.advance(dictionary.push(x));
     let own = power * dictionary.expansion().self_kernel(x);
-    state.ridge.append(filter.trace.kernel, own, noise, y);
+    state
+        .ridge
+        .append(filter.trace.kernel, own, noise / weight, targets);
 }
 
 pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {

@@ -49,7 +49,8 @@ pub fn follow<T: Real>(label: T, step: T, kernel: T, y: T) -> T {
     label - step * kernel * (label - y)
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let (x, y) = (sample.x, sample.y);
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let len = dictionary.size();
     let State {
@@ -61,7 +62,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     let (solved, projection) = (&mut filter.trace.kernel[..len], &mut filter.scratch[..len]);
 
     let (whitened, weights) = (&mut ridge.whitened[..len], &mut dictionary.weights[..len]);
-    let step: T = spec.get(StepSize);
+    let step = spec.get::<T>(StepSize) * sample.weight.min(T::one());
     if step.is_zero() {
         ridge.factor.solve(0, [&mut *solved]);
         projection.copy_from_slice(solved);
@@ -80,7 +81,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
             .solve_transposed([&mut *projection, &mut *weights]);
     }
 
-    let regularization = floors::regularization(spec, self_kernel);
+    let regularization = floors::weighted(spec, self_kernel, sample.weight);
     let pivot = pivot(cpu, solved, self_kernel, regularization);
     let weight = (y - cpu.dot(solved, whitened)) / pivot;
     let mut leaving = None;
@@ -92,7 +93,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     }
     labels[len] = y;
     significance.append(projection, pivot);
-    ridge.append(solved, self_kernel, regularization, y);
+    ridge.append(solved, self_kernel, regularization, &[y]);
     if let Some(leaving) = leaving {
         let vectors = [ridge.whitened, weights, filter.scratch];
         significance.remove(leaving, &mut ridge.factor, vectors, |_, _| {});

@@ -4,6 +4,7 @@
 //! Centres are admitted by coherence. The gradients recur as in real-time recurrent learning:
 //! Dω ← k + γDω, and Dγ ← ŷᵢ₋₁ + γDγ.
 
+use super::replacement::{self, Place};
 use super::{coherent, prelude::*};
 use crate::simd::dispatch;
 
@@ -14,9 +15,7 @@ pub(super) const FAMILY: Definition = Definition {
     form: Form::Feedback,
     // One word for the step size's own use, then Dγ and Dω.
     state: |spec| 2 + spec.budget(),
-    width: coherent::WIDTH,
-    distances: true,
-    ..Definition::KERNEL
+    ..coherent::FAMILY
 };
 
 pub(crate) fn forget_gradients<T: Real>(filter: &mut Filter<T>) {
@@ -26,16 +25,22 @@ pub(crate) fn forget_gradients<T: Real>(filter: &mut Filter<T>) {
 /// `rates` gets its word of state, ‖Dω‖² and Dγ², and returns the step sizes of ω and γ.
 pub(super) fn learn<T: Real>(
     filter: &mut Filter<T>,
-    Sample { x, error, .. }: Sample<T>,
+    sample: &Sample<T>,
     rates: impl FnOnce(&mut T, T, T) -> (T, T),
 ) {
-    coherent::admit(filter, x);
+    let (place, error) = (
+        coherent::admit(filter, sample),
+        sample.weight * sample.error,
+    );
     let (cpu, len, feedback) = (
         filter.cpu,
         filter.dictionary.size(),
         &mut *filter.output.feedback,
     );
     let [memory, slope, gradient] = carve(filter.state, [1, 1, len]);
+    if let Place::Replaced(index) = place {
+        gradient[index] = T::zero();
+    }
     dispatch!(cpu, |v| v.blend(
         gradient,
         *feedback,
@@ -55,4 +60,5 @@ pub(super) fn learn<T: Real>(
     *feedback = (*feedback + feedback_step * error * *slope)
         .max(-largest)
         .min(largest);
+    replacement::rehearse(filter);
 }

@@ -11,13 +11,18 @@ pub(super) fn ald_threshold<T: Real>(spec: &Spec) -> T {
     }
 }
 
-/// A sample's λ. Where centres are removed, each of `budget` rotations leaves rounding in its row.
+/// The λ of a sample of weight 1.
 pub fn regularization<T: Real>(spec: &Spec, self_kernel: T) -> T {
+    weighted(spec, self_kernel, T::one())
+}
+
+/// A sample's λ/w. Where centres are removed, each of `budget` rotations leaves rounding in its row.
+pub(super) fn weighted<T: Real>(spec: &Spec, self_kernel: T, weight: T) -> T {
     let rotations = if spec.keeps_every_sample() {
         0
     } else {
         spec.budget()
     };
     let rounding = T::epsilon() * T::from_count(16 * rotations) * self_kernel;
-    spec.get::<T>(Regularization).max(rounding)
+    (spec.get::<T>(Regularization) / weight).max(rounding)
 }

@@ -1,8 +1,9 @@
 //! Kernel affine projection (Richard, Bermudez and Honeine, 2009). With H the kernel values of
 //! the last `window` inputs, α ← α + ηHᵀ(λI + HHᵀ)⁻¹(y − Hα). Centres are admitted by coherence.
 //!
-//! At the budget, the centres stay and the weights go on adapting.
+//! At the budget, it follows the shared rule of replacement.
 
+use super::replacement::{self, Place};
 use super::{coherent, prelude::*};
 use crate::algebra::{Ridge, ridge_words};
 use crate::expansion::{TILE, Trace};
@@ -16,8 +17,8 @@ pub(super) const DEFINITION: Definition = Definition {
     ],
     state: |spec| layout(spec).iter().sum(),
     scratch: |spec| spec.count(Window) + ridge_words(spec.count(Window)),
-    distances: true,
-    ..Definition::KERNEL
+    width: 1.0,
+    ..coherent::FAMILY
 };
 
 /// A counter, then a ring of inputs, targets and rows of H, and then HHᵀ.
@@ -32,8 +33,25 @@ fn layout(spec: &Spec) -> [usize; 5] {
     ]
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
-    let admitted = coherent::admit(filter, x);
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let place = coherent::admit(filter, sample);
+    // A weight scales the error that the sample arrived with.
+    update(
+        filter,
+        sample.x,
+        sample.y - (T::one() - sample.weight) * sample.error,
+        place,
+    );
+    // A plain gradient step would be too weak to undo a projection's.
+    if let Some(index) = replacement::next_to_rehearse(filter) {
+        let y = replacement::mean_target(filter, 0, index);
+        let center = core::mem::take(&mut filter.replacement.scratch);
+        update(filter, &center[..sample.x.len()], y, Place::Nearest(index));
+        filter.replacement.scratch = center;
+    }
+}
+
+fn update<T: Real>(filter: &mut Filter<T>, x: &[T], y: T, place: Place) {
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let (window, len, stride) = (spec.count(Window), dictionary.size(), dictionary.stride);
     let [counter, inputs, targets, rows, gram] = carve(filter.state, layout(spec));
@@ -50,9 +68,9 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     targets[slot] = y;
     rows[slot * stride..][..len].copy_from_slice(&filter.trace.kernel[..len]);
 
-    if admitted {
-        let tile = (len - 1) / TILE;
-        let newest = dictionary.expansion().covering(len - 1..len);
+    if let Place::Added(index) | Place::Replaced(index) = place {
+        let tile = index / TILE;
+        let newest = dictionary.expansion().covering(index..index + 1);
         for (input, row) in inputs
             .chunks(x.len())
             .zip(rows.chunks_mut(stride))
@@ -62,10 +80,13 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
         }
     }
     let row = |i: usize| &rows[i * stride..][..len];
-    if admitted {
+    if !matches!(place, Place::Nearest(_)) {
         for (i, products) in gram.chunks_mut(window).take(held).enumerate() {
             for (j, product) in products[..held].iter_mut().enumerate() {
-                *product += row(i)[len - 1] * row(j)[len - 1];
+                *product = match place {
+                    Place::Added(index) => *product + row(i)[index] * row(j)[index],
+                    _ => cpu.dot(row(i), row(j)),
+                };
             }
         }
     }
@@ -81,7 +102,7 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
         solution.copy_from_slice(products);
         let error = targets[i] - cpu.dot(row(i), weights);
         system.factor.solve(0, [&mut *solution]);
-        system.append(solution, products[i], spec.get(Regularization), error);
+        system.append(solution, products[i], spec.get(Regularization), &[error]);
     }
     system.weights(solution);
     for (i, &share) in solution[..held].iter().enumerate() {

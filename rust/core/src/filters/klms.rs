@@ -1,20 +1,20 @@
 //! Kernel least mean squares (Liu, Pokharel and Príncipe, 2008): each sample becomes a centre
 //! with weight ηe.
 //!
-//! At the budget, the nearest centre takes the update, as in QKLMS.
+//! At the budget, it follows the shared rule of replacement. A sample that finds no place goes to
+//! its nearest centre, as in QKLMS.
 
-use super::prelude::*;
+use super::{prelude::*, qklms};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[StepSize.setting(0.2, Positive)],
-    distances: true,
-    ..Definition::KERNEL
+    takes_criterion: true,
+    ..qklms::DEFINITION
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
-    let index = match filter.dictionary.room() {
-        0 => filter.nearest().map_or(0, |(nearest, _)| nearest),
-        _ => filter.dictionary.push(x),
-    };
-    filter.dictionary.weights[index] += filter.spec.get::<T>(StepSize) * error;
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    if sample.admissible {
+        let nearest = (filter.dictionary.room() == 0).then(|| filter.nearest());
+        qklms::update(filter, sample, nearest.flatten(), true);
+    }
 }

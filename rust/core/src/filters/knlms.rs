@@ -1,9 +1,9 @@
 //! Kernel normalised LMS (Richard, Bermudez and Honeine, 2009): centres are admitted by
 //! coherence, and α ← α + ηek / (λ + ‖k‖²).
 //!
-//! At the budget, the centres stay and the weights go on adapting.
+//! At the budget, it follows the shared rule of replacement.
 
-use super::{coherent, prelude::*, step};
+use super::{coherent, prelude::*, replacement, step};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[
@@ -11,13 +11,13 @@ pub(super) const DEFINITION: Definition = Definition {
         coherent::THRESHOLD,
         Regularization.setting(1.0, NonNegative),
     ],
-    width: coherent::WIDTH,
-    distances: true,
-    ..Definition::KERNEL
+    takes_criterion: true,
+    several_outputs: true,
+    ..coherent::FAMILY
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
-    coherent::admit(filter, x);
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    coherent::admit(filter, sample);
     let (cpu, len, stride) = (
         filter.cpu,
         filter.dictionary.size(),
@@ -31,8 +31,13 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sa
     let energy = bands
         .clone()
         .fold(T::zero(), |sum, kernel| sum + cpu.dot(kernel, kernel));
-    let step = step::normalized(filter.spec, energy);
-    for (weights, kernel) in filter.dictionary.weights.chunks_mut(stride).zip(bands) {
-        cpu.add_scaled(&mut weights[..len], step * error, kernel);
+    let step = step::normalized(filter.spec, energy) * sample.weight;
+    // There are several bandwidths or several outputs, never both.
+    for (band, kernel) in bands.enumerate() {
+        sample.each_error(|output, error| {
+            let weights = &mut filter.dictionary.weights[(band + output) * stride..][..len];
+            cpu.add_scaled(weights, step * error, kernel);
+        });
     }
+    replacement::rehearse(filter);
 }

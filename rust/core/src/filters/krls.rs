@@ -7,13 +7,16 @@ use crate::algebra::{Ridge, ridge_words};
 
 pub(super) const DEFINITION: Definition = Definition {
     settings: &[Regularization.setting(0.1, NonNegative)],
-    state: |spec| ridge_words(spec.budget()).saturating_add(spec.budget()),
+    state: |spec| ridge_words(spec.budget()).saturating_add(spec.budget() * spec.outputs()),
     keeps_every_sample: true,
+    takes_criterion: true,
+    several_outputs: true,
     ..Definition::KERNEL
 };
 
 /// The state of KRLS and SW-KRLS.
 pub struct State<'a, T> {
+    /// The first output's.
     pub targets: &'a mut [T],
     pub ridge: Ridge<'a, T>,
 }
@@ -32,21 +35,32 @@ impl<'a, T: Real> State<'a, T> {
     }
 }
 
-pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
+pub(super) fn project<T: Real>(filter: &mut Filter<T>, sums: &mut [T]) {
     let mut state = State::new(filter.state, &filter.dictionary);
-    state.ridge.project(filter.trace.kernel)
+    state.ridge.project(filter.trace.kernel, sums);
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let x = sample.x;
+    if !sample.admissible {
+        return;
+    }
     let dictionary = &mut filter.dictionary;
     let State { targets, mut ridge } = State::new(filter.state, dictionary);
     let self_kernel = dictionary.expansion().self_kernel(x);
-    let regularization = floors::regularization(filter.spec, self_kernel);
-    ridge.append(filter.trace.kernel, self_kernel, regularization, y);
-    targets[dictionary.push(x)] = y;
+    let regularization = floors::weighted(filter.spec, self_kernel, sample.weight);
+    ridge.append(
+        filter.trace.kernel,
+        self_kernel,
+        regularization,
+        sample.targets,
+    );
+    targets[dictionary.push(x)] = sample.y;
 }
 
 pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {
     let mut state = State::new(filter.state, &filter.dictionary);
-    state.ridge.weights(filter.dictionary.weights);
+    state
+        .ridge
+        .all_weights(filter.dictionary.weights, filter.dictionary.stride);
 }

@@ -96,7 +96,8 @@ pub fn variance<T: Real>(filter: &mut Filter<T>, x: &[T]) -> T {
     state.power[0] * (spec.get::<T>(Regularization) + pivot + explained)
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let (x, y) = (sample.x, sample.y);
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let (len, forgetting) = (dictionary.size(), spec.get::<T>(Forgetting));
     let mut state = State::new(filter.state, spec, dictionary);
@@ -114,7 +115,8 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
 
     // The sample brings one new coordinate, of unit variance.
     let (error, root) = (y - cpu.dot(solved, state.mean), pivot.sqrt());
-    let variance = spec.get::<T>(Regularization) + pivot + cpu.dot(solved, spread).abs();
+    let variance =
+        spec.get::<T>(Regularization) / sample.weight + pivot + cpu.dot(solved, spread).abs();
     (state.mean[len], spread[len]) = (T::zero(), root);
     cpu.add_scaled(&mut state.mean[..=len], error / variance, spread);
     scratch.fill(T::zero());

@@ -8,8 +8,9 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::LINEAR
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let x = sample.x;
     let cpu = filter.cpu;
-    let step = step::fixed(filter.spec, &mut filter.state[0], || cpu.dot(x, x));
-    cpu.add_scaled(filter.dictionary.weights, step * error, x);
+    let step = step::fixed(filter.spec, &mut filter.state[0], || cpu.dot(x, x)) * sample.weight;
+    sample.each_error(|output, error| filter.dictionary.step(output, step * error, x));
 }

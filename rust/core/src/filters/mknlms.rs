@@ -1,10 +1,10 @@
 //! Multikernel normalised LMS (Yukawa, 2012): KNLMS over the kernel values of several bandwidths
 //! at once. A sample's coherence is the largest under any of them.
 //!
-//! At the budget, the centres stay and the weights go on adapting.
+//! At the budget, it follows the shared rule of replacement.
 
 pub(super) use super::knlms::learn;
-use super::{knlms, prelude::*};
+use super::{coherent, prelude::*};
 
 pub(super) const DEFINITION: Definition = Definition {
     form: Form::Multikernel,
@@ -13,5 +13,5 @@ pub(super) const DEFINITION: Definition = Definition {
         Coherence.setting(0.97, UnitInterval),
         Regularization.setting(1.0, NonNegative),
     ],
-    ..knlms::DEFINITION
+    ..coherent::FAMILY
 };

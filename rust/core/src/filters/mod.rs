@@ -9,17 +9,21 @@
 
 pub mod ald;
 mod coherent;
+pub(crate) mod criteria;
 pub(crate) mod feedback;
 pub mod floors;
+pub(crate) mod loss;
+pub(crate) mod replacement;
 mod step;
 
+use self::replacement::Replaces;
 use crate::filter::{Filter, Sample};
 use crate::simd::Real;
 use crate::spec::{Setting, Spec};
 
 /// What every filter's file needs.
 mod prelude {
-    pub(super) use super::{Definition, Form};
+    pub(super) use super::{Definition, Form, Replaces};
     pub(super) use crate::dictionary::{Dictionary, Nearest};
     pub(super) use crate::filter::{Filter, Sample, carve};
     pub(super) use crate::simd::Real;
@@ -52,6 +56,12 @@ pub(crate) struct Definition {
     pub distances: bool,
     /// Whether it refuses samples once its budget is spent.
     pub keeps_every_sample: bool,
+    /// What it does with a novel sample at its budget, under a Gaussian kernel.
+    pub replaces: Replaces,
+    /// Whether it takes the criteria of novelty, surprise and Babel.
+    pub takes_criterion: bool,
+    /// Whether several outputs can share its centres and factors.
+    pub several_outputs: bool,
 }
 
 impl Definition {
@@ -63,16 +73,20 @@ impl Definition {
         scratch: |_| 0,
         distances: false,
         keeps_every_sample: false,
+        replaces: Replaces::Never,
+        takes_criterion: false,
+        several_outputs: false,
     };
     const LINEAR: Self = Self {
         form: Form::Linear,
+        several_outputs: true,
         ..Self::KERNEL
     };
 }
 
 macro_rules! registry {
-    (@project $filter:ident $module:ident) => { None };
-    (@project $filter:ident $module:ident factored) => { Some($module::project($filter)) };
+    (@project $filter:ident $sums:ident $module:ident) => { () };
+    (@project $filter:ident $sums:ident $module:ident factored) => { $module::project($filter, $sums) };
     (@settle $filter:ident $module:ident) => { () };
     (@settle $filter:ident $module:ident factored) => { $module::settle($filter) };
     ($($kind:ident = $name:literal in $module:ident $(: $mark:ident)?,)+) => {
@@ -94,9 +108,9 @@ macro_rules! registry {
         }
 
         #[inline]
-        pub(crate) fn project<T: Real>(filter: &mut Filter<T>) -> Option<T> {
+        pub(crate) fn project<T: Real>(filter: &mut Filter<T>, sums: &mut [T]) {
             match filter.spec.kind() {
-                $(Kind::$kind => registry!(@project filter $module $($mark)?),)+
+                $(Kind::$kind => registry!(@project filter sums $module $($mark)?),)+
             }
         }
 
@@ -106,7 +120,7 @@ macro_rules! registry {
             }
         }
 
-        pub(crate) fn learn<T: Real>(filter: &mut Filter<T>, sample: Sample<T>) {
+        pub(crate) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
             match filter.spec.kind() { $(Kind::$kind => $module::learn(filter, sample),)+ }
         }
     };

@@ -10,9 +10,8 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::LINEAR
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
-    let step = step::normalized(filter.spec, filter.cpu.dot(x, x));
-    filter
-        .cpu
-        .add_scaled(filter.dictionary.weights, step * error, x);
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let x = sample.x;
+    let step = step::normalized(filter.spec, filter.cpu.dot(x, x)) * sample.weight;
+    sample.each_error(|output, error| filter.dictionary.step(output, step * error, x));
 }

@@ -14,7 +14,8 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::KERNEL
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, error }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let (x, y, error) = (sample.x, sample.y, sample.error);
     let (dictionary, step) = (&mut filter.dictionary, filter.spec.get::<T>(StepSize));
     let (len, shrink) = (
         dictionary.size(),
@@ -32,5 +33,5 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, error }: Sam
         dictionary.replace(oldest, x);
         oldest
     };
-    dictionary.weights[index] = step * (y - shrink * (y - error));
+    dictionary.weights[index] = step * sample.weight * (y - shrink * (y - error));
 }

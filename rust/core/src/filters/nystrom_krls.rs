@@ -11,6 +11,7 @@
 
 use super::{floors, prelude::*};
 use crate::algebra::{Ridge, Triangle, ridge_words, triangle_words};
+use crate::spec::MAX_OUTPUTS;
 
 const LONGEST_MEMORY: usize = 1 << 20;
 
@@ -29,6 +30,7 @@ pub(super) const DEFINITION: Definition = Definition {
             0
         }
     },
+    several_outputs: true,
     ..Definition::KERNEL
 };
 
@@ -39,7 +41,13 @@ fn layout(spec: &Spec) -> [usize; 4] {
     } else {
         0
     };
-    [1, 1, ridge_words(spec.budget()), admission]
+    let others = spec.budget() * (spec.outputs() - 1);
+    [
+        1,
+        1,
+        ridge_words(spec.budget()).saturating_add(others),
+        admission,
+    ]
 }
 
 pub struct State<'a, T> {
@@ -74,7 +82,8 @@ impl<'a, T: Real> State<'a, T> {
     }
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let x = sample.x;
     let (cpu, spec, dictionary) = (filter.cpu, filter.spec, &mut filter.dictionary);
     let State {
         streamed,
@@ -107,7 +116,10 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
             system
                 .factor
                 .push(row, (spec.get::<T>(Regularization) * pivot).sqrt());
-            system.whitened[len] = T::zero();
+            system.whitened[len..]
+                .iter_mut()
+                .step_by(spec.budget())
+                .for_each(|entry| *entry = T::zero());
             kernel[dictionary.push(x)] = self_kernel;
         }
     }
@@ -116,6 +128,14 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
         *streamed = T::from_count(LONGEST_MEMORY / 2);
         system.halve();
     }
-    system.factor.absorb(kernel, system.whitened, y);
-    system.weights(dictionary.weights);
+    let (root, mut targets) = (sample.weight.sqrt(), [T::zero(); MAX_OUTPUTS]);
+    if root != T::one() {
+        kernel.iter_mut().for_each(|value| *value *= root);
+    }
+    targets
+        .iter_mut()
+        .zip(sample.targets)
+        .for_each(|(scaled, &y)| *scaled = root * y);
+    system.absorb(kernel, &mut targets[..spec.outputs()]);
+    system.all_weights(dictionary.weights, dictionary.stride);
 }

@@ -4,9 +4,11 @@
 //! A new count lowers a diagonal entry. Downdating the factor could fail in single precision, so
 //! the centre is removed from it and appended again.
 //!
-//! At the budget, every sample goes to its nearest centre.
+//! At the budget, it follows the shared rule of replacement, and drops the one of the pair that has
+//! fewer samples. A sample that finds no place goes to its nearest centre.
 
-use super::{prelude::*, qklms};
+pub use super::replacement::Place;
+use super::{prelude::*, qklms, replacement};
 use crate::algebra::{Ridge, ridge_words};
 use crate::expansion::Trace;
 
@@ -21,6 +23,7 @@ pub(super) const DEFINITION: Definition = Definition {
     state: |spec| ridge_words(spec.budget()).saturating_add(3 * spec.budget()),
     scratch: |spec| spec.budget() + spec.budget().max(spec.inputs()),
     distances: true,
+    replaces: Replaces::Only,
     ..Definition::KERNEL
 };
 
@@ -50,18 +53,51 @@ impl<'a, T: Real> State<'a, T> {
     }
 }
 
-/// Counts a sample towards its centre, which it returns. The regression is left as it was.
-pub fn count<T: Real>(filter: &mut Filter<T>, x: &[T], y: T, nearest: Nearest<T>) -> usize {
-    let index = qklms::owner(filter, nearest).unwrap_or_else(|| filter.dictionary.push(x));
-    let State { counts, means, .. } = State::of(filter);
-    counts[index] = (counts[index] + T::one()).min(T::from_count(LARGEST_COUNT));
-    means[index] += (y - means[index]) / counts[index];
-    index
+/// The centre that a sample goes to. Only a cache of distances changes.
+fn place<T: Real>(filter: &mut Filter<T>, nearest: Nearest<T>) -> Place {
+    let (index, square) = nearest.unwrap_or((0, T::zero()));
+    if !qklms::is_novel(filter.spec, nearest) {
+        Place::Nearest(index)
+    } else if filter.dictionary.room() > 0 {
+        Place::Added(filter.dictionary.size())
+    } else if let Some(([first, second], _)) = replacement::crowded(filter, square) {
+        let counts = State::of(filter).counts;
+        Place::Replaced(if counts[first] < counts[second] {
+            first
+        } else {
+            second
+        })
+    } else {
+        Place::Nearest(index)
+    }
+}
+
+/// Counts a sample towards its centre, and says which that is. The regression is left as it was.
+pub fn count<T: Real>(
+    filter: &mut Filter<T>,
+    x: &[T],
+    y: T,
+    weight: T,
+    nearest: Nearest<T>,
+) -> Place {
+    let place = place(filter, nearest);
+    match place {
+        Place::Nearest(_) => {}
+        Place::Added(_) => _ = filter.dictionary.push(x),
+        Place::Replaced(index) => {
+            replacement::replace(filter, index, x);
+            State::of(filter).counts[index] = T::zero();
+        }
+    }
+    let (State { counts, means, .. }, index) = (State::of(filter), place.index());
+    counts[index] = (counts[index] + weight).min(T::from_count(LARGEST_COUNT));
+    means[index] += (y - means[index]) * weight.min(counts[index]) / counts[index];
+    place
 }
 
 /// Leaves L⁻¹k in the scratch: first the sample's, and then that of its centre if it has one.
-pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
-    let owner = qklms::owner(filter, filter.nearest());
+pub(super) fn project<T: Real>(filter: &mut Filter<T>, sums: &mut [T]) {
+    let place = place(filter, filter.nearest());
     let expansion = filter.dictionary.expansion();
     let State {
         order, mut ridge, ..
@@ -69,20 +105,22 @@ pub(super) fn project<T: Real>(filter: &mut Filter<T>) -> T {
     let (own, owners) = filter.scratch.split_at_mut(filter.spec.budget());
     let (order, kernel) = (&order[..expansion.size()], &mut *filter.trace.kernel);
     gather(kernel, order, own);
-    let Some(owner) = owner else {
-        return ridge.project(own);
+    let Place::Nearest(owner) = place else {
+        return ridge.project(own, sums);
     };
     let center = &mut owners[..expansion.inputs()];
-    (center.iter_mut().zip(expansion.center(owner))).for_each(|(to, from)| *to = from);
+    expansion.copy_center(owner, center);
     expansion.evaluate(center, &mut Trace::of_kernel(kernel));
     gather(kernel, order, owners);
     ridge.factor.solve(0, [&mut *own, owners]);
-    ridge.predict(own)
+    sums[0] = ridge.predict(0, own);
 }
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let x = sample.x;
     let before = filter.dictionary.size();
-    let index = count(filter, x, y, filter.nearest());
+    let place = count(filter, x, sample.y, sample.weight, filter.nearest());
+    let index = place.index();
     let mut state = State::new(filter.state, &filter.dictionary, before);
     let (own, owners) = filter.scratch.split_at_mut(filter.spec.budget());
     let (order, name) = (
@@ -91,18 +129,19 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, y, .. }: Sample
     );
     let last = order.len() - 1;
 
-    let (solved, self_kernel) = if index < before {
+    let (solved, spare, self_kernel) = match place {
+        Place::Nearest(_) => (owners, own, filter.trace.kernel[index]),
+        _ => (own, owners, filter.dictionary.expansion().self_kernel(x)),
+    };
+    if index < before {
         let row = order.iter().position(|&center| center == name);
         let row = row.unwrap_or(last);
-        state.ridge.remove(row, owners, own);
+        state.ridge.remove(row, solved, spare);
         order.copy_within(row + 1.., row);
-        (owners, filter.trace.kernel[index])
-    } else {
-        (own, filter.dictionary.expansion().self_kernel(x))
-    };
+    }
     order[last] = name;
     let regularization = filter.spec.get::<T>(Regularization) / state.counts[index];
-    (state.ridge).append(solved, self_kernel, regularization, state.means[index]);
+    (state.ridge).append(solved, self_kernel, regularization, &[state.means[index]]);
 }
 
 pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {

@@ -21,7 +21,8 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::LINEAR
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
+    let x = sample.x;
     let (forgetting, prior) = (
         filter.spec.get::<T>(Forgetting),
         filter.spec.get::<T>(Regularization).recip(),
@@ -33,10 +34,12 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, Sample { x, error, .. }: Sa
         (0..x.len()).for_each(|j| *covariance.at(j, j) = prior);
     }
 
-    let variance = covariance.condition(x, forgetting, filter.scratch);
-    filter
-        .cpu
-        .add_scaled(filter.dictionary.weights, error / variance, filter.scratch);
+    let variance = covariance.condition(x, forgetting / sample.weight, filter.scratch);
+    sample.each_error(|output, error| {
+        filter
+            .dictionary
+            .step(output, error / variance, filter.scratch)
+    });
 
     // Rounding leaves U off by about ε / (1 − forgetting), which a large D would turn into gain.
     let leak = T::one() - forgetting;

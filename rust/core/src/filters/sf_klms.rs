@@ -1,7 +1,7 @@
 //! KLMS with single feedback, at fixed rates: ω ← ω + ηe·Dω and γ ← γ + η_γ·e·Dγ.
 //! The rate of γ is not scale-free, so targets should be of unit scale.
 //!
-//! At the budget, the centres stay and the weights go on adapting.
+//! At the budget, it follows the shared rule of replacement.
 
 use super::{coherent, feedback, prelude::*, step};
 
@@ -14,7 +14,7 @@ pub(super) const DEFINITION: Definition = Definition {
     ..feedback::FAMILY
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
     let spec = filter.spec;
     feedback::learn(filter, sample, |largest, energy, _| {
         (

@@ -1,7 +1,7 @@
 //! The variable-learning-rate filter with single feedback: the rates are η / (λ + ‖Dω‖²) and
 //! η_γ / (1 + Dγ²), and both are 0 while |e| ≤ `dead_zone`.
 //!
-//! At the budget, the centres stay and the weights go on adapting.
+//! At the budget, it follows the shared rule of replacement.
 
 use super::{coherent, feedback, prelude::*, step};
 
@@ -16,7 +16,7 @@ pub(super) const DEFINITION: Definition = Definition {
     ..feedback::FAMILY
 };
 
-pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: Sample<T>) {
+pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
     let spec = filter.spec;
     feedback::learn(filter, sample, |_, energy, feedback_energy| {
         if sample.error.abs() <= spec.get(DeadZone) {

@@ -37,10 +37,18 @@ pub enum Kind {
     Edge = 3,
     /// What a device remembers across a reboot.
     State = 4,
+    /// A stream model.
+    Stream = 5,
 }
 
 impl Kind {
-    pub const ALL: [Self; 4] = [Self::Model, Self::Filter, Self::Edge, Self::State];
+    pub const ALL: [Self; 5] = [
+        Self::Model,
+        Self::Filter,
+        Self::Edge,
+        Self::State,
+        Self::Stream,
+    ];
 }
 
 // A table costs a device flash, and saves a host seconds on a large file.

@@ -1,7 +1,8 @@
 //! The stages that run around a filter. Each has a section of its own in a model's file.
 //!
 //! [`Life`] strings them together into the remaining-life model; `docs/architecture.md` draws it.
-//! Everything is single precision in a fixed order, so every machine gives the same bits.
+//! All its stages are single precision in a fixed order, so every machine gives the same bits.
+//! [`stream`] has the stages of the stream model.
 
 mod age_prior;
 mod averages;
@@ -24,6 +25,7 @@ mod scaling;
 mod sections;
 pub mod stage;
 pub mod status;
+pub mod stream;
 
 pub use distribution::Outlook;
 pub use life::Answer;

@@ -23,7 +23,7 @@ impl<'a> Learner<'a> {
                 spec,
                 wide: false,
                 state,
-            }) => Ok(Self {
+            }) if spec.outputs() == 1 => Ok(Self {
                 spec,
                 state,
                 record_rows,
@@ -76,6 +76,9 @@ impl<'a> Learner<'a> {
 impl Runtime<'_> {
     /// Teaches a plain filter one sample, and returns what it predicted beforehand.
     pub fn learn(&mut self, x: &[f32], y: f32) -> Result<f32, Error> {
+        if self.model.is_stream() {
+            return self.stream_one(x, Some(&[y]));
+        }
         self.check_input(x)?;
         let (model, memory) = self.stretches()?;
         let Body::Learner(learner) = &model.body else {
@@ -111,6 +114,9 @@ impl Runtime<'_> {
     }
 
     pub(super) fn end_sequence(&mut self) {
+        if let Ok(mut stream) = self.stream_view() {
+            stream.end_sequence();
+        }
         if let Ok((model, memory)) = self.stretches()
             && let Body::Learner(learner) = &model.body
             && let Ok(mut filter) = learner.filter(memory.body, 0.0)

@@ -10,6 +10,8 @@ mod model;
 mod record;
 mod self_test;
 mod state;
+#[cfg(feature = "learn")]
+mod stream;
 pub mod sum;
 
 pub use model::{LEARNER, Model, SUM, TEST};
@@ -82,6 +84,10 @@ impl<'a> Runtime<'a> {
 
     /// A plain filter's output. With feedback, each call is the next step of one sequence.
     pub fn predict(&mut self, x: &[f32]) -> Result<f32, Error> {
+        #[cfg(feature = "learn")]
+        if self.model.is_stream() {
+            return self.stream_one(x, None);
+        }
         self.check_input(x)?;
         let (model, memory) = self.stretches()?;
         model.body.predict(x, memory.previous, memory.body)
@@ -107,6 +113,8 @@ impl<'a> Runtime<'a> {
             Body::Sum(sum) => sum.last_output(),
             #[cfg(feature = "learn")]
             Body::Learner(learner) => learner.load(memory.body)?,
+            #[cfg(feature = "learn")]
+            Body::Stream(stream) => stream.load(memory.body).map(|()| 0.0)?,
         };
         if model.has_life() {
             self.new_unit();
@@ -157,6 +165,8 @@ impl Body<'_> {
             Self::Sum(sum) => sum.predict(x, *previous, memory)?,
             #[cfg(feature = "learn")]
             Self::Learner(learner) => learner.filter(memory, *previous)?.predict(x)?,
+            #[cfg(feature = "learn")]
+            Self::Stream(_) => return Err(Error::NotApplicable),
         };
         if !output.is_finite() {
             return Err(Error::NotFinite);

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "learn")]
 use super::learner::Learner;
+#[cfg(feature = "learn")]
+use super::stream::{self, SavedStream};
 use super::sum::KernelSum;
 use super::{Part, state};
 use crate::Error;
@@ -20,14 +22,13 @@ const MOST_WORDS: usize = 1 << 26;
 
 /// What turns features into an output.
 #[derive(Clone, Copy)]
-#[cfg_attr(
-    feature = "learn",
-    expect(clippy::large_enum_variant, reason = "there is no heap to box it in")
-)]
+#[allow(clippy::large_enum_variant, reason = "there is no heap to box it in")]
 pub(super) enum Body<'a> {
     Sum(KernelSum<'a>),
     #[cfg(feature = "learn")]
     Learner(Learner<'a>),
+    #[cfg(feature = "learn")]
+    Stream(SavedStream<'a>),
 }
 
 impl<'a> Body<'a> {
@@ -35,6 +36,11 @@ impl<'a> Body<'a> {
     fn read(&mut self, container: &Container<'a>) -> Result<(), Error> {
         *self = match (container.section(SUM), container.section(LEARNER)) {
             (Some(section), None) => Self::Sum(KernelSum::parse(section)?),
+            #[cfg(feature = "learn")]
+            (None, Some([])) => {
+                let section = container.section(stream::SECTION).ok_or(Error::Malformed)?;
+                Self::Stream(SavedStream::parse(section)?)
+            }
             #[cfg(feature = "learn")]
             (None, Some(section)) => Self::Learner(Learner::parse(section)?),
             #[cfg(not(feature = "learn"))]
@@ -109,12 +115,27 @@ impl<'a> Model<'a> {
         self.sum().is_none()
     }
 
+    /// Whether it is a stream model, which takes [`stream`](super::Runtime::stream).
+    #[cfg(feature = "learn")]
+    pub fn is_stream(&self) -> bool {
+        matches!(self.body, Body::Stream(_))
+    }
+
+    /// Only a stream model can have more than one.
+    pub fn outputs(&self) -> usize {
+        match &self.body {
+            #[cfg(feature = "learn")]
+            Body::Stream(stream) => stream.recipe.outputs(),
+            _ => 1,
+        }
+    }
+
     /// The kernel sum of a model that only predicts.
     pub fn sum(&self) -> Option<&KernelSum<'a>> {
         match &self.body {
             Body::Sum(sum) => Some(sum),
             #[cfg(feature = "learn")]
-            Body::Learner(_) => None,
+            Body::Learner(_) | Body::Stream(_) => None,
         }
     }
 
@@ -129,6 +150,8 @@ impl<'a> Model<'a> {
             Body::Sum(sum) => sum.inputs(),
             #[cfg(feature = "learn")]
             Body::Learner(learner) => learner.inputs(),
+            #[cfg(feature = "learn")]
+            Body::Stream(stream) => stream.recipe.inputs(),
         }
     }
 
@@ -156,6 +179,8 @@ impl<'a> Model<'a> {
             Body::Sum(sum) => (0, sum.scratch_words()),
             #[cfg(feature = "learn")]
             Body::Learner(learner) => (learner.record_words(), learner.words()),
+            #[cfg(feature = "learn")]
+            Body::Stream(stream) => (0, stream.recipe.words()),
         };
         Layout {
             unit: history.saturating_add(record).saturating_add(1),

@@ -29,6 +29,8 @@ impl Runtime<'_> {
         for _ in 0..=u8::from(self.model.learns()) {
             match self.model.life().map(|life| life.rehearsal_rows()) {
                 Some(rows) => (0..rows).try_for_each(|row| self.try_reading(row, sink))?,
+                #[cfg(feature = "learn")]
+                None if self.model.is_stream() => self.try_stream(sink)?,
                 None => self.try_samples(sink)?,
             }
         }

@@ -38,6 +38,8 @@ impl Part {
             (Self::Learned, Body::Sum(_)) => unit..unit,
             #[cfg(feature = "learn")]
             (Self::Learned, Body::Learner(learner)) => unit..unit + learner.state_words(),
+            #[cfg(feature = "learn")]
+            (Self::Learned, Body::Stream(stream)) => unit..unit + stream.recipe.state_words(),
         }
     }
 }

@@ -52,15 +52,21 @@ impl<T: Real, S: Simd> Vectors<T, S> {
     }
 }
 
+/// 2ˣ for x ≤ 0, with the same bits on every processor.
+pub(crate) fn exp2<T: Real>(x: T) -> T {
+    let mut register = [[bytemuck::cast(x)]];
+    Vectors::<T, _>::new(pulp::Scalar).exp2(&mut register);
+    bytemuck::cast(register)
+}
+
+/// eˣ for x ≤ 0.
+pub(crate) fn exp<T: Real>(x: T) -> T {
+    exp2(x * T::of(core::f64::consts::LOG2_E))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn exp2<T: Real>(x: T) -> T {
-        let mut register = [[bytemuck::cast(x)]];
-        Vectors::<T, _>::new(pulp::Scalar).exp2(&mut register);
-        bytemuck::cast(register)
-    }
 
     #[test]
     fn is_within_a_few_units_in_the_last_place() {

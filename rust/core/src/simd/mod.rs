@@ -5,6 +5,7 @@ mod real;
 mod rotation;
 mod vectors;
 
+pub(crate) use exp2::{exp, exp2};
 pub use real::Real;
 pub(crate) use rotation::Rotation;
 pub(crate) use vectors::Vectors;

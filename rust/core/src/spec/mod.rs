@@ -11,15 +11,16 @@ pub use saved::Saved;
 
 use crate::expansion::TILE;
 use crate::filter::HEADER_WORDS;
-use crate::filters::{Definition, Form, Kind};
+use crate::filters::{Definition, Form, Kind, criteria, loss, replacement};
 use crate::kernel::KernelKind;
 use crate::simd::Real;
 
 pub const MAX_INPUTS: usize = 1 << 16;
+pub const MAX_OUTPUTS: usize = 32;
 pub const MAX_BANDWIDTHS: usize = 8;
 /// 4 GiB in `f64`.
 pub const MAX_WORDS: usize = 1 << 29;
-/// Room for every [`Param`], and some to spare.
+/// One for each [`Param`].
 const SLOTS: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -36,6 +37,12 @@ pub enum SpecError {
     Bandwidths(Kind, usize),
     #[error("a filter takes from 1 to {MAX_INPUTS} inputs, not {0}")]
     Inputs(usize),
+    #[error(
+        "{} cannot learn {} outputs. Up to {MAX_OUTPUTS} share one filter in lms, nlms, rls, klms, \
+         qklms, knlms, krls, ald-krls, qald-krls, ans-qkrls and nystrom-krls",
+        .0.name(), .1
+    )]
+    Outputs(Kind, usize),
     #[error("this filter would hold {0} numbers, over the limit of {MAX_WORDS}; lower its budget")]
     TooLarge(usize),
     #[error("the saved filter is damaged, or comes from a later release")]
@@ -46,9 +53,13 @@ pub enum SpecError {
 pub struct Spec {
     kind: Kind,
     inputs: usize,
+    outputs: usize,
     values: [f64; SLOTS],
     bandwidths: [f64; MAX_BANDWIDTHS],
     bands: usize,
+    /// The lengths of the state's stretches, and of the scratch's. Every view of a filter needs them.
+    state_layout: [u32; 5],
+    scratch_layout: [u32; 4],
 }
 
 impl Kind {
@@ -59,7 +70,14 @@ impl Kind {
         } else {
             param::KERNEL_SETTINGS
         };
-        shared.iter().chain(definition.settings)
+        let criterion = if definition.takes_criterion {
+            criteria::SETTINGS
+        } else {
+            &[]
+        };
+        [shared, definition.settings, loss::SETTINGS, criterion]
+            .into_iter()
+            .flatten()
     }
 }
 
@@ -74,9 +92,12 @@ impl Spec {
         let mut spec = Self {
             kind,
             inputs,
+            outputs: 1,
             values: [0.0; SLOTS],
             bandwidths: [0.0; MAX_BANDWIDTHS],
             bands: 1,
+            state_layout: [0; 5],
+            scratch_layout: [0; 4],
         };
         for setting in kind.settings() {
             spec.values[setting.param as usize] = setting.default;
@@ -118,9 +139,23 @@ impl Spec {
         self.kind.settings().find(|setting| setting.param == param)
     }
 
-    fn checked(self) -> Result<Self, SpecError> {
+    fn checked(mut self) -> Result<Self, SpecError> {
+        self.check().map(|()| self)
+    }
+
+    /// In place, since each copy of a spec costs a device stack.
+    #[inline(never)]
+    fn check(&mut self) -> Result<(), SpecError> {
         if !(1..=MAX_INPUTS).contains(&self.inputs) {
             return Err(SpecError::Inputs(self.inputs));
+        }
+        let most = if self.definition().several_outputs {
+            MAX_OUTPUTS
+        } else {
+            1
+        };
+        if !(1..=most).contains(&self.outputs) {
+            return Err(SpecError::Outputs(self.kind, self.outputs));
         }
         for &Setting {
             param,
@@ -139,8 +174,11 @@ impl Spec {
                 check("each of bandwidths", Allowed::Positive, bandwidth)?;
             }
         }
-        match self.words() {
-            ..=MAX_WORDS => Ok(self),
+        match self.count_words() {
+            ..=MAX_WORDS => {
+                self.lay_out();
+                Ok(())
+            }
             words => Err(SpecError::TooLarge(words)),
         }
     }
@@ -153,10 +191,17 @@ impl Spec {
         self.checked()
     }
 
+    /// The same filter with this many outputs on its one dictionary.
+    pub fn with_outputs(mut self, outputs: usize) -> Result<Self, SpecError> {
+        self.outputs = outputs;
+        self.checked()
+    }
+
     /// A filter with the same kernel that holds little beyond a dictionary, of `spare` more centres.
     pub fn dictionary_only(mut self, spare: usize) -> Self {
         self.values[Param::Budget as usize] += spare as f64;
-        (self.kind, self.bands) = (Kind::Klms, 1);
+        (self.kind, self.bands) = (Kind::Norma, 1);
+        self.lay_out();
         self
     }
 
@@ -184,6 +229,23 @@ impl Spec {
     #[inline]
     pub fn inputs(&self) -> usize {
         self.inputs
+    }
+
+    #[inline]
+    pub fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    /// Whether it is the paper's plain form: one output, the squared loss and no added criterion.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.outputs == 1 && !self.has(Param::Loss) && !self.has(Param::Criterion)
+    }
+
+    /// Whether a parameter is anything but 0.
+    #[inline]
+    pub fn has(&self, param: Param) -> bool {
+        self.values[param as usize] != 0.0
     }
 
     /// A parameter's value: 0 if this filter does not take it, NaN if it follows the data.
@@ -221,48 +283,72 @@ impl Spec {
         }
     }
 
-    /// The lengths of the centres, the weights, and the filter's own state.
-    pub(crate) fn state_layout(&self) -> [usize; 3] {
+    /// The lengths of the centres, the weights, the filter's own state, and the states of the rule
+    /// of replacement and of the loss.
+    fn state_lengths(&self) -> [usize; 5] {
         let tiles = self
             .budget()
             .next_multiple_of(TILE)
             .saturating_mul(self.inputs);
         [
             tiles,
-            self.bands * self.stride(),
+            self.bands * self.outputs * self.stride(),
             (self.definition().state)(self),
+            replacement::state_words(self),
+            loss::state_words(self),
         ]
     }
 
-    /// The lengths of a sample's kernel values, its distances, and the filter's own scratch.
-    pub(crate) fn scratch_layout(&self) -> [usize; 3] {
+    /// The lengths of a sample's kernel values, its distances, the filter's own scratch, and that
+    /// of the rule of replacement.
+    fn scratch_lengths(&self) -> [usize; 4] {
         let padded = self.budget().next_multiple_of(TILE);
         let definition = self.definition();
         [
             self.bands * padded,
-            usize::from(definition.distances) * padded,
+            usize::from(definition.distances || self.has(Param::Criterion)) * padded,
             (definition.scratch)(self),
+            replacement::scratch_words(self),
         ]
     }
 
-    /// The numbers worth saving. They come first in the filter's memory.
-    pub fn state_words(&self) -> usize {
-        self.state_layout()
+    fn count_words(&self) -> usize {
+        let lengths = self
+            .state_lengths()
             .into_iter()
-            .fold(HEADER_WORDS, usize::saturating_add)
+            .chain(self.scratch_lengths());
+        lengths.fold(HEADER_WORDS, usize::saturating_add)
+    }
+
+    fn lay_out(&mut self) {
+        self.state_layout = self.state_lengths().map(|length| length as u32);
+        self.scratch_layout = self.scratch_lengths().map(|length| length as u32);
+    }
+
+    #[inline]
+    pub(crate) fn layout(&self) -> ([usize; 5], [usize; 4]) {
+        (
+            self.state_layout.map(|length| length as usize),
+            self.scratch_layout.map(|length| length as usize),
+        )
+    }
+
+    /// The numbers worth saving. They come first in the filter's memory.
+    #[inline]
+    pub fn state_words(&self) -> usize {
+        HEADER_WORDS + self.state_layout.iter().sum::<u32>() as usize
     }
 
     /// All the numbers that the filter ever uses.
+    #[inline]
     pub fn words(&self) -> usize {
-        self.scratch_layout()
-            .into_iter()
-            .fold(self.state_words(), usize::saturating_add)
+        self.state_words() + self.scratch_layout.iter().sum::<u32>() as usize
     }
 
     /// What [`words`](Self::words) would be with another budget, however large.
     pub fn words_at_budget(mut self, budget: usize) -> usize {
         self.values[Param::Budget as usize] = budget as f64;
-        self.words()
+        self.count_words()
     }
 }
 

@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use crate::kernel::KernelKind;
+
 macro_rules! params {
     ($($(#[$doc:meta])* $param:ident = $name:literal,)+) => {
         /// Saved filters hold their values in this order: add new ones at the end. A filter saved
@@ -39,6 +41,12 @@ params! {
     Seed = "seed",
     /// 1 if the filter has no memory for admitting centres.
     FixedCenters = "fixed_centers",
+    Loss = "loss",
+    /// 0 follows the errors.
+    LossScale = "loss_scale",
+    Criterion = "criterion",
+    FirstThreshold = "thresholds",
+    SecondThreshold = "thresholds",
 }
 
 /// Stands for a value that is worked out from the others, or from the data.
@@ -57,6 +65,10 @@ pub enum Allowed {
     /// From 0 to 1.
     UnitInterval,
     Whole(u32, u32),
+    /// Anything but NaN.
+    Number,
+    /// An index into these names.
+    OneOf(&'static [&'static str]),
 }
 
 impl Allowed {
@@ -67,6 +79,8 @@ impl Allowed {
             Self::Fraction => (SMALLEST..=1.0).contains(&value),
             Self::UnitInterval => (0.0..=1.0).contains(&value),
             Self::Whole(least, most) => f64::from((value as u32).max(least).min(most)) == value,
+            Self::Number => !value.is_nan(),
+            Self::OneOf(names) => Self::Whole(0, names.len() as u32 - 1).contains(value),
         }
     }
 }
@@ -79,6 +93,11 @@ impl fmt::Display for Allowed {
             Self::Fraction => write!(f, "above 0 and at most 1"),
             Self::UnitInterval => write!(f, "from 0 to 1"),
             Self::Whole(least, most) => write!(f, "a whole number from {least} to {most}"),
+            Self::Number => write!(f, "numbers"),
+            Self::OneOf(names) => {
+                write!(f, "one of {}", names[0])?;
+                names[1..].iter().try_for_each(|name| write!(f, ", {name}"))
+            }
         }
     }
 }
@@ -103,7 +122,7 @@ impl Param {
 
 /// What every kernel filter takes.
 pub(super) const KERNEL_SETTINGS: &[Setting] = &[
-    Param::Kernel.setting(0.0, Allowed::Whole(0, 2)),
+    Param::Kernel.setting(0.0, Allowed::OneOf(KernelKind::NAMES)),
     Param::Bandwidth.setting(AUTOMATIC, Allowed::Positive),
     Param::Degree.setting(3.0, Allowed::Whole(1, 16)),
     Param::Offset.setting(1.0, Allowed::NonNegative),

@@ -7,12 +7,14 @@ use crate::simd::Real;
 impl Spec {
     pub const BYTES: usize = 8 * (1 + SLOTS + MAX_BANDWIDTHS);
 
-    /// The kind and the number of bandwidths as `u16`, the inputs as `u32`, and then `f64`s.
+    /// The kind as `u16`, the bandwidths and the outputs after the first as `u8`, the inputs as
+    /// `u32`, and then `f64`s.
     pub fn to_bytes(&self) -> [u8; Self::BYTES] {
         let mut bytes = [0; Self::BYTES];
         let (shape, numbers) = bytes.as_chunks_mut().0.split_at_mut(1);
-        shape[0] = (self.kind as u64 | (self.bands as u64) << 16 | (self.inputs as u64) << 32)
-            .to_le_bytes();
+        let counts =
+            self.bands as u64 | (self.outputs as u64 - 1) << 8 | (self.inputs as u64) << 16;
+        shape[0] = (self.kind as u64 | counts << 16).to_le_bytes();
         for (bytes, value) in numbers
             .iter_mut()
             .zip(self.values.iter().chain(&self.bandwidths))
@@ -34,7 +36,10 @@ impl Spec {
             inputs: (shape >> 32) as usize,
             values: [0.0; SLOTS],
             bandwidths: [0.0; MAX_BANDWIDTHS],
-            bands: usize::from((shape >> 16) as u16),
+            bands: usize::from((shape >> 16) as u8),
+            state_layout: [0; 5],
+            scratch_layout: [0; 4],
+            outputs: usize::from((shape >> 24) as u8) + 1,
         };
         let most_bands = if spec.form() == Form::Multikernel {
             MAX_BANDWIDTHS
@@ -55,10 +60,17 @@ impl Spec {
             *bandwidth = f64::from_le_bytes(bytes);
         }
         // A value in a slot that this filter does not take would be lost.
-        if spec.to_bytes() != *bytes {
+        if !spec.is_saved_as(bytes) {
             return Err(SpecError::Damaged);
         }
-        spec.checked()
+        spec.check()?;
+        Ok(spec)
+    }
+
+    // Not inlined, so that its copy has left the stack by the time of the check.
+    #[inline(never)]
+    fn is_saved_as(&self, bytes: &[u8; Self::BYTES]) -> bool {
+        self.to_bytes() == *bytes
     }
 }
 
