@@ -36,7 +36,9 @@ def test_the_library_refuses_what_it_should(model, tmp_path):
     lms = export(LMS(step_size=0.5).fit([[1.0]], [1.0]), learn=True)
     lms.save_c_header(tmp_path / "learning_filter.h", "learning_filter")
 
-    stream = StreamModel(output_lags=1, max_bytes=10_000).partial_fit(None, np.full((20, 2), [7, 9]))
+    stream = StreamModel(output_lags=1, max_bytes=10_000).partial_fit(
+        None, np.full((20, 2), [7, 9])
+    )
     export(stream).save_c_header(tmp_path / "stream.h", "stream")
 
     sources = [Path(__file__).with_name("library_checks.c"), TARGET / "debug/libkafedge.a"]

@@ -55,6 +55,14 @@ def test_standardised_data_is_never_refused(stream):
             assert rms(fitted(cls(budget=32), X, targets)) < 2
 
 
+@pytest.mark.parametrize("units", [1e-3, 1e3, [0.01, 1, 0.01]])
+@pytest.mark.parametrize("route", [adapted, fitted])
+def test_inputs_in_other_units_are_refused(units, route):
+    X, y = samples(1200)
+    with pytest.raises(DataError, match="Standardise"):
+        route(kafedge.KNLMS(), X * units, y)
+
+
 def test_a_refused_fit_keeps_the_old_filter_and_a_given_bandwidth_is_trusted():
     X, y = samples()
     learner = kafedge.KRLS().fit(X, y)

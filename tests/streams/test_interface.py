@@ -148,6 +148,8 @@ def test_bad_input_is_named_and_changes_nothing():
         (lambda: model.learn_one([1, 2, 3], 1j), "1j"),
         (lambda: model.simulate(frame[:2], y[:3]), "y_start"),
         (lambda: model.forecast(-1), "steps"),
+        (lambda: model.predict(None), "number of steps"),
+        (lambda: StreamModel().fit(X[:5], y[:5]).predict_one(ROWS[0]), "names on both sides"),
     ]:
         with pytest.raises(ValueError, match=message):
             call()

@@ -15,7 +15,7 @@ from kafedge.errors import DataError
 # A stream is judged at these numbers of rows. The fewer there are, the plainer the case must be.
 _FEW, _SOME, _MANY, _LAST = 50, 250, 1000, 4000
 # Deviations and means beyond these are not those of standardised data.
-_NARROW, _WIDE = 1 / 3, 5.0
+_FLAT, _NARROW, _WIDE = 0.05, 1 / 3, 5.0
 # A filter must leave less than this share of the mean's squared error.
 _USELESS = 0.9
 _HELD_OUT = 0.25
@@ -64,7 +64,8 @@ def _unscaled(x: Floats, y: Floats, whole: bool) -> str | None:
     rows = len(y)
     if rows < _FEW:
         return None
-    widest = _thinned(x).std(axis=0, dtype=float).max()
+    spreads = _thinned(x).std(axis=0, dtype=float)
+    widest = spreads.max()
     if not widest:
         return None
     if widest > (_WIDE if rows >= _SOME else 2 * _WIDE):
@@ -76,6 +77,10 @@ def _unscaled(x: Floats, y: Floats, whole: bool) -> str | None:
     representative = whole or rows >= _MANY
     if representative and widest < _NARROW:
         return f"no input has a deviation above {widest:.3g}"
+    # A constant input does no harm, and its deviation is only rounding.
+    narrowest = spreads[np.ptp(_thinned(x), axis=0) > 0].min(initial=widest)
+    if representative and narrowest < _FLAT:
+        return f"an input has the deviation {narrowest:.3g}"
     if max(offset, spread) > _WIDE or (representative and offset > spread):
         return f"the target has the mean {offset:.3g} in size and the deviation {spread:.3g}"
     return None

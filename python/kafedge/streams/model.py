@@ -132,7 +132,7 @@ class StreamModel(RiverRegressor):
     def learn_one(self, x: Any, y: Any, sample_weight: float | None = None) -> Any:
         """Learn one sample (a sequence, or values by name); return the prediction before it."""
         stream = self._learner
-        if stream is not None and type(x) is dict and type(y) is float:
+        if stream is not None and type(x) is dict and type(y) is float and self._names:
             prediction, _, error = stream.step(x, self._names, y, sample_weight)
             self.__dict__["standardized_error_"] = error
             return prediction
@@ -154,7 +154,7 @@ class StreamModel(RiverRegressor):
         if stream is None:
             return (0.0, np.inf) if return_std else 0.0
         prediction, deviation, _ = stream.step(
-            x if type(x) is dict else self._values(x), self._names
+            x if type(x) is dict and self._names else self._values(x), self._names
         )
         if type(prediction) is not float:
             prediction, deviation = self._by_name(prediction), self._by_name(deviation)
@@ -290,6 +290,8 @@ class StreamModel(RiverRegressor):
         return rows, targets
 
     def _inputs(self, X: Any) -> Floats:
+        if X is None:
+            raise DataError("X is None: without inputs, give `forecast` the number of steps")
         rows = arrays.table(X, self.native_.dtype, 1, int(self.n_features_in_ > 0))
         self._check_columns(X)
         return rows

@@ -20,19 +20,6 @@ use crate::params;
 
 type Object<'py> = Bound<'py, PyAny>;
 
-#[derive(FromPyObject)]
-struct Constants {
-    scaling_growth: f32,
-    scaling_memory: f32,
-    scaling_slack: f32,
-    feature_limit: f32,
-    error_limit: f32,
-    loss_decay: f32,
-    metric_step: f32,
-    metric_patience: f32,
-    calibration_step: f32,
-}
-
 /// `kafedge.streams.recipe.Recipe`.
 #[derive(FromPyObject)]
 struct Plan<'py> {
@@ -43,23 +30,13 @@ struct Plan<'py> {
     neighbors: u32,
     /// The name, inputs, parameters and view of each expert, and then of the stacker.
     filters: Vec<(String, i64, Bound<'py, PyMapping>, u32)>,
-    rules: Constants,
+    rules: Object<'py>,
     dtype: String,
 }
 
 impl Plan<'_> {
     fn parts(&self) -> PyResult<(Header, Vec<Spec>)> {
-        let Constants {
-            scaling_growth,
-            scaling_memory,
-            scaling_slack,
-            feature_limit,
-            error_limit,
-            loss_decay,
-            metric_step,
-            metric_patience,
-            calibration_step,
-        } = self.rules;
+        let rule = |name: &str| self.rules.getattr(name)?.extract();
         let header = Header {
             number_bytes: if params::is_wide(&self.dtype)? { 8 } else { 4 },
             inputs: self.inputs,
@@ -72,15 +49,15 @@ impl Plan<'_> {
                 self.filters.get(index).map_or(0, |filter| filter.3)
             }),
             rules: Rules {
-                scaling_growth,
-                scaling_memory,
-                scaling_slack,
-                feature_limit,
-                error_limit,
-                loss_decay,
-                metric_step,
-                metric_patience,
-                calibration_step,
+                scaling_growth: rule("scaling_growth")?,
+                scaling_memory: rule("scaling_memory")?,
+                scaling_slack: rule("scaling_slack")?,
+                feature_limit: rule("feature_limit")?,
+                error_limit: rule("error_limit")?,
+                loss_decay: rule("loss_decay")?,
+                metric_step: rule("metric_step")?,
+                metric_patience: rule("metric_patience")?,
+                calibration_step: rule("calibration_step")?,
             },
         };
         let specs = self
