@@ -155,7 +155,7 @@ def _unit(words: Singles, life: bytes) -> bytes:
         **{"first_age": first_age, "age": age, "sure_age": age, "watched": age - first_age},
         **{"seen": seen, "pace": step * (seen > 0), "first_wear": first_wear},
         **{"taint": taint, "unfamiliar": unfamiliar, "limit": limit, "delays": np.zeros(4)},
-        **dict.fromkeys(("breaks", "worst", "most_wear", "recovered", "repairs", "answered"), 0),
+        **dict.fromkeys(("breaks", "worst", "most_wear", "recovered", "repairs", "answered", "tail_share"), 0),
         **dict.fromkeys(("level", "kind", "fallback_level", "fallback_kind", "fallback_share"), 0),
         **{
             "last": last,
@@ -235,7 +235,7 @@ def _distribution(intervals: Singles) -> dict[str, Any]:
     normal = NormalDist()
     scores = np.array([*map(normal.inv_cdf, np.clip(_PROBABILITIES, 0.0003, 0.995))])
     offsets = scores / normal.inv_cdf(0.95) * intervals[:, :, (scores > 0).astype(int)]
-    ends = {"lower": _PROBABILITIES.index(0.05), "upper": _PROBABILITIES.index(0.95)}
+    ends = {"lower": _PROBABILITIES.index(0.05), "upper": _PROBABILITIES.index(0.95), "tail": 1}
     return {
         "probabilities": np.array(_PROBABILITIES),
         "offsets": offsets,

@@ -9,7 +9,7 @@ from kafedge.arrays import Flags, Singles
 from kafedge.data import Fleet
 from kafedge.rul.uncertainty.status import status_text
 
-OUTLOOK = ("level", "kind", "fallback_level", "fallback_kind", "fallback_share", "answered")
+OUTLOOK = ("level", "kind", "fallback_level", "fallback_kind", "fallback_share", "tail_share", "answered")
 """All that the distribution at a reading depends on. It follows the answer in a row."""
 
 

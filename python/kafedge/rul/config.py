@@ -299,6 +299,8 @@ class Calibrating:
 
 class Distribution:
     interval = (0.05, 0.95)
+    tail = 0.25
+    """What may yet go wrong with a unit that looks sound moves only the quantiles below this."""
     extremes = (0.0003, 0.995)
     """What stands for 0 and 1. The very extremes are one unit's accident."""
 
@@ -308,31 +310,31 @@ class Fallback:
     """The examples, and the readings of the spoilt histories that they come from."""
     fewest_histories, most_copies = 200, 30
     """So that every kind of mishap occurs. More copies of one unit add nothing."""
-    bandwidth, penalty = 0.8, 0.01
+    bandwidth, penalty = 0.8, 3e-4
     """The penalty is of the total weight, over the failed units."""
-    kinds = 2
-    """Its errors are much larger where few readings stand behind the tracks."""
+    kinds = 3
+    """Of distribution: as a rule, after few readings, and for a unit that may be wearing faster."""
     late, sparse, stretched, broken, faster = 0.6, 0.3, 0.15, 0.3, 0.15
     """The shares of histories with each mishap."""
-    sparsest, most_stretch, longest_break, fastest = 25, 30, 90, 2.5
+    sparsest, most_stretch, longest_break, fastest = 25, 30, 90, 2.6
     """Beyond these, tracks look no different."""
-    faster_weight = 3
-    """In calibration. Faster wear is the one mishap that shortens life, and it shows late."""
+    faster_power = 3
+    """Where a unit may be wearing faster, copies weigh their speed to this power: it shows late."""
     dissent_share = 0.02
     """Of sound readings on each side, on which the two opinions differ enough to widen."""
     dissent_width, patience = 0.08, 0.28
     """In caps: about the second opinion's own error, and more than sound readings ever reach."""
     sparse_share = 0.5
     """On sparse readings the two opinions are about as good, and their mean is better."""
-    youth, youth_width = 65, 25
-    """Until a history is this long, a little wear at its start could have gone unseen."""
+    youth, youth_width = 85, 20
+    """Until a history is this long, wear at its start, or faster wear, could have gone unseen."""
     informed = 0.5
     """Of the variance. A second opinion that explains less would only condemn young units."""
     fault_share = 0.6
     """The other sensors still tell most of the wear."""
     wear_scale = 0.4
     """In caps: the measure of wear that shows a repair is exp(-life / this)."""
-    least_recovery, mended = 0.3, 0.45
+    least_recovery, mended = 0.45, 0.45
     """Of that wear, a repair undoes at least so much, and leaves at most so much."""
 
 
@@ -360,7 +362,7 @@ class Plan:
 _DENSE = (0, 0.002, 0.01, 0.05, 0.12, 0.25, 0.5, 0.75, 0.95, 1)
 _SPARSE = (0, 0.05, 0.5, 0.95, 1)
 PLANS = (
-    Plan(200, 4, 7, 12, 11, _DENSE, 16, fallback_centers=40, fallback_width=4, fallback_knots=6),
+    Plan(200, 4, 7, 12, 9, _DENSE, 16, fallback_centers=40, fallback_width=4, fallback_knots=6),
     Plan(48, 3, 5, 6, 5, _SPARSE, 8, fallback_centers=12, fallback_width=2, fallback_knots=3),
     Plan(12, 2, 3, 3, 3, _SPARSE[:2] + _SPARSE[3:], 4),
 )

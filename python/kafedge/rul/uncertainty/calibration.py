@@ -24,6 +24,7 @@ class Distribution(Stage):
     knots: int
     lower: int
     upper: int
+    tail: float = config.Distribution.tail
 
     @classmethod
     def of(cls, probabilities: Sequence[float] | Floats, offsets: Floats) -> Self:

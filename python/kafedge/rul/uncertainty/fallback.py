@@ -122,11 +122,11 @@ def add_fallback(
 
     folds.map(hold_out)
     weight = rows.weight * rows.real
-    faster = np.where(speed[rows.history] > 1, rules.faster_weight, 1)
+    kind = _is_brief(pipeline, rows)
     calibration = Calibration.empty(rules.kinds, plan.fallback_knots, cap)
-    calibration = calibration.add(
-        _is_brief(pipeline, rows), levels, rows.life, rows.exact, weight * faster
-    )
+    calibration = calibration.add(kind, levels, rows.life, rows.exact, weight)
+    if_fast = weight * speed[rows.history] ** rules.faster_power
+    calibration = calibration.add(0 * kind + 2, levels, rows.life, rows.exact, if_fast)
 
     fallback, life = Fallback(whole.pipeline[Output].intercept), labelled.life.clip(0, cap)
     errors = [np.sum(weight * (life - guess) ** 2) for guess in (levels, fallback.intercept)]

@@ -13,6 +13,8 @@ record! {
         /// The places, among the probabilities, of the two ends of the interval.
         lower,
         upper,
+        /// The probability at which the lower tail ends. Up to a fifth of it, it is all tail.
+        tail,
     }
 }
 
@@ -35,6 +37,8 @@ record! {
         fallback_level,
         fallback_kind,
         fallback_share,
+        /// Its further share of the lower tail.
+        tail_share,
         /// 1 once there has been a reading.
         answered,
     }
@@ -89,17 +93,33 @@ impl Quantiles<'_> {
 pub struct Forecast<'a> {
     pub distribution: Distribution<'a>,
     pub own: Quantiles<'a>,
-    pub fallback: Option<(Quantiles<'a>, f32)>,
+    pub fallback: Option<Quantiles<'a>>,
+    pub fallback_share: f32,
+    pub tail_share: f32,
 }
 
 impl Forecast<'_> {
     /// It may lie below 0 or beyond the cap.
     #[inline(never)]
     pub fn quantile(&self, index: usize) -> f32 {
-        match &self.fallback {
-            Some((other, share)) => between(self.own.get(index), other.get(index), *share),
-            None => self.own.get(index),
-        }
+        let own = self.own.get(index);
+        let (Some(fallback), Some(probability)) =
+            (&self.fallback, self.distribution.probabilities.get(index))
+        else {
+            return own;
+        };
+        let other = fallback.get(index);
+        let life = between(own, other, self.fallback_share);
+        let in_tail = bound(
+            1.25 * (1.0 - probability / self.distribution.rules.tail),
+            0.0,
+            1.0,
+        );
+        between(
+            life,
+            if other < life { other } else { life },
+            self.tail_share * in_tail,
+        )
     }
 
     /// The ends of the interval, widened if need be to hold `rul`.

@@ -16,13 +16,14 @@ record! {
         above,
         below,
         shortest_life,
-        /// Across this much more it takes over the distribution, and `patience` later the answer.
+        /// Across this much more it takes over the lower tail. Across `patience` it takes over the
+        /// distribution, and then the answer.
         dissent_width,
         patience,
         /// Its share of the answer when readings are sparse. Both opinions then know something.
         sparse_share,
-        /// A history that is younger than this may be a worn unit's, on a new logger.
-        /// The distribution is wholly this one's up to `youth_width` before it.
+        /// A history that is younger than this may be a worn unit's, or one that wears fast.
+        /// The lower tail is wholly this one's up to `youth_width` before it.
         youth,
         youth_width,
         /// Its least share of the distribution while a sensor is faulty.
@@ -46,9 +47,15 @@ pub struct Evidence {
 }
 
 /// The second opinion's shares.
+#[derive(Default)]
 pub struct Shares {
     pub of_answer: f32,
     pub of_distribution: f32,
+    /// Of the lower tail alone, which it can only lengthen.
+    pub of_tail: f32,
+    /// Its table: 0 as a rule, 1 if few readings stand behind the tracks, and 2 if the unit may be
+    /// wearing faster than any in training.
+    pub kind: f32,
     pub flags: u32,
 }
 
@@ -68,15 +75,32 @@ impl Fallback<'_> {
             false => rules.shortest_life - of.lifetime,
         };
         let unusual = ramp(excess.max(haste), 0.0, rules.dissent_width);
-        let young = ramp(rules.youth, of.watched, rules.youth_width);
+        // A unit that joined late has a distribution of its own, which allows for its wear.
+        let young = match raised(status::JOINED_LATE) {
+            true => 0.0,
+            false => ramp(rules.youth, of.watched, rules.youth_width),
+        };
         let faulty = match raised(status::SENSOR_FAULT | status::UNFAMILIAR_CONDITIONS) {
             true => rules.fault_share,
             false => 0.0,
         };
+        let is_brief = of.sparseness > 0.5 || raised(status::SHORT_HISTORY);
+        let may_be_fast = largest(&[young, unusual]) > largest(&[doubt, of.sparseness, faulty]);
         Shares {
+            kind: if may_be_fast {
+                2.0
+            } else {
+                f32::from(is_brief)
+            },
             of_answer: largest(&[doubt, overruled, of.sparseness * rules.sparse_share]),
-            of_distribution: largest(&[doubt, unusual, of.sparseness, young, faulty]),
-            flags: status::flag(unusual > 0.5 && doubt < 1.0, status::UNUSUAL_WEAR),
+            of_distribution: largest(&[
+                doubt,
+                of.sparseness,
+                faulty,
+                ramp(excess, 0.0, rules.patience),
+            ]),
+            of_tail: largest(&[young, unusual]),
+            flags: status::flag(unusual > 0.75 && doubt < 1.0, status::UNUSUAL_WEAR),
         }
     }
 }

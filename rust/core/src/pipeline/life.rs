@@ -5,7 +5,7 @@
 use super::averages::{Averages, Track};
 use super::cleaning::Moment;
 use super::distribution::{Forecast, Outlook};
-use super::fallback::Evidence;
+use super::fallback::{Evidence, Shares};
 use super::memory::{Scratch, State, View};
 use super::{Life, between, bound, status};
 use crate::Error;
@@ -212,34 +212,33 @@ impl<'a> Life<'a> {
             level = prior.blend(level, unit.time.age);
         }
 
-        let (mut rul, mut second, mut fallback_share) = (level, level, 0.0);
-        let sparseness = clock.sparseness(&unit.time);
+        let (mut second, mut shares) = (level, Shares::default());
         if let (Some(fallback), Some(output)) = (self.fallback(), second_output) {
             second = bound(fallback.rules.intercept + output, 0.0, cap);
             let evidence = Evidence {
                 doubt: unit.outlook.fallback_share,
-                sparseness,
+                sparseness: clock.sparseness(&unit.time),
                 dissent: level - second,
                 lifetime: unit.time.age + level,
                 watched: unit.time.watched,
                 flags,
             };
-            let shares = fallback.shares(&evidence);
-            rul = between(level, second, shares.of_answer);
-            (fallback_share, flags) = (shares.of_distribution, flags | shares.flags);
+            shares = fallback.shares(&evidence);
+            flags |= shares.flags;
         }
+        let mut rul = between(level, second, shares.of_answer);
         if let Some(ratchet) = self.ratchet() {
             let held = ratchet.hold(&mut unit.counters.limit, rul, level, flags);
             (level, second, rul) = (level - rul + held, second - rul + held, held);
         }
 
-        let is_brief = flags & status::SHORT_HISTORY != 0 || sparseness > 0.5;
         unit.outlook = Outlook {
             level,
             kind: (flags & (status::SHORT_HISTORY | status::JOINED_LATE)) as f32,
             fallback_level: second,
-            fallback_kind: f32::from(is_brief),
-            fallback_share,
+            fallback_kind: shares.kind,
+            fallback_share: shares.of_distribution,
+            tail_share: shares.of_tail,
             answered: 1.0,
         };
         let rul = bound(rul, 0.0, ceiling);
@@ -256,14 +255,15 @@ impl<'a> Life<'a> {
     #[inline(never)]
     fn forecast(&self, outlook: &Outlook) -> Option<Forecast<'a>> {
         let (distribution, cap) = (self.distribution()?, self.output()?.rules.cap);
-        let fallback = self.fallback_distribution().map(|other| {
-            let quantiles = other.at(outlook.fallback_kind, outlook.fallback_level, cap);
-            (quantiles, outlook.fallback_share)
-        });
+        let fallback = self
+            .fallback_distribution()
+            .map(|other| other.at(outlook.fallback_kind, outlook.fallback_level, cap));
         Some(Forecast {
             distribution,
             own: distribution.at(outlook.kind, outlook.level, cap),
             fallback,
+            fallback_share: outlook.fallback_share,
+            tail_share: outlook.tail_share,
         })
     }
 

@@ -71,7 +71,7 @@ impl Life<'_> {
                 watched: level,
                 flags: 0,
             });
-            sink(shares.of_answer + shares.of_distribution);
+            sink(shares.of_answer + shares.of_distribution + shares.of_tail);
         }
         if let Some(ratchet) = self.ratchet() {
             let mut limit = 0.0;
