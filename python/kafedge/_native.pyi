@@ -178,10 +178,8 @@ class Pipeline:
     def project(self, tracks: _Singles, flags: NDArray[np.uint32]) -> _Singles: ...
     def run(self, rows: Rows, states: _Singles | None = None) -> tuple[_Singles, _Singles]:
         """The answer and outlook of each wanted row and, given `states`, the units' new ones."""
-    def step(
-        self, state: bytes, age: float, reading: Sequence[float], within: float | None = None
-    ) -> tuple[bytes, list[float], float | None]:
-        """One reading's new state, its answer, and its probability of failure `within`."""
+    def step(self, state: bytes, age: float, reading: bytes) -> tuple[bytes, bytes]:
+        """One reading's new state, and its row of `run`. All are native `f32`."""
     def quantiles(self, at: _Singles) -> _Singles: ...
     def failure_probabilities(self, at: _Singles, times: Sequence[float]) -> _Singles: ...
 

@@ -15,7 +15,7 @@ from kafedge.format.device_model import Fields, stage_sections
 UNLIMITED = 1e30
 """A limit that is never reached. Sections hold only finite numbers."""
 
-View = Literal["tracks", "features", "expected", "cleaned", "residuals", "recovered"]
+View = Literal["tracks", "features", "expected", "cleaned", "residuals"]
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,11 @@ class Lifetimes:
         at_risk = np.maximum(at_risk, np.sqrt(len(self.entry) - entered) + ends)
         return ages, np.append(1.0, np.cumprod(1 - ends / at_risk))
 
+    @property
+    def survivors(self) -> float:
+        """The share that would outlast the oldest unit."""
+        return float(self.curve(self.failed)[1][-1])
+
     def weights(self, age: Floats, life: Floats, exact: Mask, cap: float) -> Doubles:
         """Inverse probability of censoring weights, for readings scored against min(life, cap).
 
@@ -79,4 +84,4 @@ class Lifetimes:
         since = oldest - (oldest - start) / 4
         exposure = (self.exit - np.maximum(self.entry, since)).clip(0).sum()
         failures = max((self.failed & (self.exit > since)).sum(), 0.5)
-        return float(seen + self.curve(self.failed)[1][-1] * exposure / failures)
+        return float(seen + self.survivors * exposure / failures)

@@ -1,15 +1,16 @@
 """`kafedge predict`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from kafedge import files
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet, protect_inputs
 from kafedge.cli.output import write_csv
-from kafedge.cli.streams import is_stream_model, signals_for
 from kafedge.data import Columns
-from kafedge.loading import load
+from kafedge.errors import SettingError
 
 
 @click.command()
@@ -17,6 +18,12 @@ from kafedge.loading import load
 @options.data_argument
 @options.output_option(None, "Write the CSV to this file instead of stdout.")
 @click.option("--all-readings", is_flag=True, help="A row for every reading, not only the last.")
+@click.option(
+    "--state",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Go on from the readings that this file has seen, so that DATA needs only the new ones.",
+)
 @options.within_option
 @options.failure_cost_option
 @options.column_options
@@ -25,10 +32,9 @@ def command(
     model_path: Path,
     data: tuple[str, ...],
     output: Path | None,
-    all_readings: bool,
-    within: float | None,
-    failure_cost: float | None,
+    state: Path | None,
     columns: Columns,
+    **views: Any,
 ) -> None:
     """Predict each unit's remaining life, as CSV: unit,time,rul,lower,upper,status.
 
@@ -39,16 +45,17 @@ def command(
     A model from `kafedge adapt` gives row,prediction,deviation, and standardized_error if the
     table has its target.
     """
-    protect_inputs(output, model_path, *data)
-    if is_stream_model(model_path):
-        from kafedge.streams.evaluation import predict_table  # slow to import
-
-        stream = load(model_path)
-        return write_csv(
-            predict_table(stream, signals_for(stream.summary(), data, columns.sheet)), output
-        )
+    protect_inputs(output, model_path, state, *data)
+    protect_inputs(state, model_path, output, *data)
+    if state and output and state.resolve() == output.resolve():
+        raise SettingError(f"{output} cannot be both the state and the output")
     model, fleet = model_and_fleet(model_path, data, columns)
-    predictions = model.predict(
-        fleet, all_readings=all_readings, within=within, failure_cost=failure_cost
-    )
-    write_csv(predictions, output)
+    if state is None:
+        write_csv(model.predict(fleet, **views), output)
+        return
+    # Another process waits here, and then goes on from what this one saved.
+    with files.locked(state):
+        monitor = model.monitor(state)
+        write_csv(monitor.predict(fleet, **views), output)
+        # Last, so that after any failure the same command gives the same rows.
+        monitor.save(state)

@@ -18,16 +18,24 @@ def ages(
     columns: Columns,
 ) -> Doubles:
     """Each reading's age, counted from where `columns` says and in its unit."""
-    values = time_values(time)
-    if new_at is None and columns.origin == "first-reading":
-        zero = values[starts[:-1]]
-    else:
-        zero = np.zeros(len(starts) - 1) if new_at is None else time_values(new_at)
-        zero = zero if renewed_at is None else np.fmax(zero, renewed_at)
-    age = np.repeat(zero, np.diff(starts))
-    np.subtract(values, age, out=age)
+    age = np.repeat(zeros(time, starts, new_at, renewed_at, columns), np.diff(starts))
+    np.subtract(time_values(time), age, out=age)
     age /= time_per_age(time, columns)
     return age
+
+
+def zeros(
+    time: pl.Series,
+    starts: Indexes,
+    new_at: pl.Series | None,
+    renewed_at: Doubles | None,
+    columns: Columns,
+) -> Doubles:
+    """For each unit, the one of its `time_values` at which its age is zero."""
+    if new_at is None and columns.origin == "first-reading":
+        return time_values(time.gather(starts[:-1]))
+    zero = np.zeros(len(starts) - 1) if new_at is None else time_values(new_at)
+    return zero if renewed_at is None else np.fmax(zero, renewed_at)
 
 
 def time_per_age(time: pl.Series, columns: Columns) -> float:

@@ -49,6 +49,13 @@ def recode(column: Doubles, levels: Sequence[str] | None, learned: Sequence[str]
     return recoded
 
 
+def code_of(text: str, learned: Sequence[str]) -> float:
+    """One cell's code among the `learned` levels."""
+    if text in learned:
+        return learned.index(text)
+    return float(recode(np.zeros(1), [text], learned)[0])
+
+
 def _key(level: str) -> str:
     """Without letter case, spacing, a closing full stop, or the choice among Unicode's forms."""
     return " ".join(unicodedata.normalize("NFKC", level).split()).casefold().removesuffix(".")

@@ -82,7 +82,7 @@ def replay(
     fleet = as_fleet(data, file.inputs.columns, "test")
     figures, answers = run(scripts.for_fleet(file.host, fleet, file.inputs))
     given = Answers(np.column_stack([*answers[:3].view(np.float32), answers[3].astype(np.float32)]))
-    return Replay(_scores(file, fleet, given) | figures, given.table(fleet, all_readings=True))
+    return Replay(_scores(file, fleet, given) | figures, given.of_fleet(fleet, all_readings=True))
 
 
 def _scores(file: ModelFile, fleet: Fleet, given: Answers) -> dict[str, Any]:

@@ -38,6 +38,7 @@ _FITTING = {"rows": 16_000, "late_rows": 10_000, "floor": -0.1, "batches": 8}
 _CALIBRATING = {
     **{"reach": 1.25, "bins": 200, "tail_units": 4, "widening_units": 2, "least_tail": 0.1},
     **{"borrowing": 30, "least_borrowed": 0.005, "most_borrowed": 0.3},
+    **{"error_floor": 1, "error_plateau": 0, "survivors_widening": 0},
 }
 
 
@@ -154,8 +155,10 @@ def _unit(words: Singles, life: bytes) -> bytes:
     fields = {
         **{"first_age": first_age, "age": age, "sure_age": age, "watched": age - first_age},
         **{"seen": seen, "pace": step * (seen > 0), "first_wear": first_wear},
-        **{"taint": taint, "unfamiliar": unfamiliar, "limit": limit, "delays": np.zeros(4)},
-        **dict.fromkeys(("breaks", "worst", "most_wear", "recovered", "repairs", "answered", "tail_share"), 0),
+        **{"taint": taint, "unfamiliar": unfamiliar, "limit": limit, "delays": np.zeros(0)},
+        **dict.fromkeys(
+            ("breaks", "worst", "most_wear", "least_life", "repairs", "answered", "tail_share"), 0
+        ),
         **dict.fromkeys(("level", "kind", "fallback_level", "fallback_kind", "fallback_share"), 0),
         **{
             "last": last,
@@ -235,7 +238,12 @@ def _distribution(intervals: Singles) -> dict[str, Any]:
     normal = NormalDist()
     scores = np.array([*map(normal.inv_cdf, np.clip(_PROBABILITIES, 0.0003, 0.995))])
     offsets = scores / normal.inv_cdf(0.95) * intervals[:, :, (scores > 0).astype(int)]
-    ends = {"lower": _PROBABILITIES.index(0.05), "upper": _PROBABILITIES.index(0.95), "tail": 1}
+    ends = {
+        "lower": _PROBABILITIES.index(0.05),
+        "upper": _PROBABILITIES.index(0.95),
+        "tail": 1,
+        "least_share": 1,
+    }
     return {
         "probabilities": np.array(_PROBABILITIES),
         "offsets": offsets,

@@ -9,7 +9,15 @@ from kafedge.arrays import Flags, Singles
 from kafedge.data import Fleet
 from kafedge.rul.uncertainty.status import status_text
 
-OUTLOOK = ("level", "kind", "fallback_level", "fallback_kind", "fallback_share", "tail_share", "answered")
+OUTLOOK = (
+    "level",
+    "kind",
+    "fallback_level",
+    "fallback_kind",
+    "fallback_share",
+    "tail_share",
+    "answered",
+)
 """All that the distribution at a reading depends on. It follows the answer in a row."""
 
 
@@ -32,16 +40,13 @@ class Answers:
     def outlook(self, name: str) -> Singles:
         return self.rows[:, OUTLOOK.index(name) - len(OUTLOOK)]
 
-    def table(self, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
-        """For every reading, or for each unit's last, beside their units and times."""
+    def table(self, units: pl.Series, times: pl.Series) -> pl.DataFrame:
         rul, lower, upper = np.ascontiguousarray(self.rows[:, :3].T)
-        return pl.DataFrame(
-            {
-                "unit": fleet.machine_ids.gather(fleet.unit_index) if all_readings else fleet.units,
-                "time": fleet.time if all_readings else fleet.time.gather(fleet.last),
-                "rul": rul,
-                "lower": lower,
-                "upper": upper,
-                "status": status_text(self.status),
-            }
-        )
+        answers = {"rul": rul, "lower": lower, "upper": upper, "status": status_text(self.status)}
+        return pl.DataFrame({"unit": units, "time": times, **answers})
+
+    def of_fleet(self, fleet: Fleet, all_readings: bool) -> pl.DataFrame:
+        """The table for every reading, or for each unit's last."""
+        if all_readings:
+            return self.table(fleet.machine_ids.gather(fleet.unit_index), fleet.time)
+        return self.table(fleet.machine_ids, fleet.time.gather(fleet.last))

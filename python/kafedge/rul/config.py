@@ -16,9 +16,9 @@ class Size:
     """Screening compares every pair of conditions and sensors."""
     sampled_values = 1_600_000
     """Preprocessing has long settled on so many."""
-    most_readings = 4000
-    """A unit's, in training: 20 a nominal cycle already average the noise away."""
-    readings_kept_whole = 400_000
+    most_readings = 3000
+    """A unit's, in training: 14 a nominal cycle already average the noise away."""
+    readings_kept_whole = 40_000
     """A smaller fleet is not thinned, however dense."""
     fewest_failed = 2
     """One to learn from, and one to measure the error on."""
@@ -96,7 +96,7 @@ class Conditions:
 
 
 class Sensors:
-    knee = 3
+    knee = 6
     """Median deviations within which compression is mild, so that noise keeps its shape."""
     range_margin = 0.3
     """Of the range in training: new units go a little further."""
@@ -112,6 +112,8 @@ class Sensors:
     """Short, so that a recalibrated sensor is set aside before it colours the long average."""
     tolerance, least_tolerance = 4.5, 0.2
     """Deviations by which a residual may exceed the training units' largest: seldom by chance."""
+    faulty_share, beyond = 0.02, 1.2
+    """It may also go this far beyond all but that share of them, since a few units may be odd."""
     near_worst = 0.8
     """A faulty sensor drags the expected values along, so the others' residuals rise too."""
     most_levels = 12
@@ -152,11 +154,11 @@ class Health:
 
 
 class Trends:
-    lags = (0.6, 10, 44)
+    lags = (0.6, 7, 35)
     """The first is short, since a precise sensor needs no smoothing."""
     most_sensors = 32
     """The metric has four weights for each, in every feature."""
-    pilot_rows, pilot_centers = 2500, 96
+    pilot_rows, pilot_centers = 4000, 112
     """Its three pilots only have to rank the inputs."""
     scaling_rounds = 2
     """Rounds that only scale the inputs find the few that matter among many."""
@@ -164,7 +166,7 @@ class Trends:
     """Of the total weight, over the failed units: they, and not the rows, are the evidence."""
     penalties = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
     """Of the total weight. Cells take the least, and a dozen noisy units the most."""
-    centers, bandwidth = 160, 1.3
+    centers, bandwidth = 160, 1.1
     """A wide kernel does better on small fleets, and no worse on large ones."""
     rows = 6000
     """Neighbouring readings of a unit say the same."""
@@ -261,6 +263,9 @@ class Selection:
     """Of the squared error. Less is not worth the table of age alone."""
     evidence = 1.0
     """Sensors must cut the squared error by this over the failed units, or it may be luck."""
+    upset = 2.0
+    """Health indexes ignore the labels and so are the rougher guess on a few units. They must cut
+    the squared error of the trends by this over the failed units."""
     most_evidence = 0.25
     """With a handful of failures, this much is taken as no luck."""
 
@@ -286,11 +291,16 @@ class Calibrating:
     """In caps. Lives count up to here, so that an upper bound reaches the cap when it should."""
     bins: int = 200
     """Of the error: under 0.2% of the cap wide where errors are small."""
+    error_floor: float = 0.08
+    error_plateau: float = 0.6
+    """In caps. Errors grow in proportion to the first plus the level, up to the second."""
     tail_units: float = 4
     widening_units: float = 2
     """A unit's errors go together. With n units each tail shrinks by `tail_units`/n of itself,
     and the interval widens by `widening_units`/n."""
     least_tail: float = 0.1
+    survivors_widening: float = 1.5
+    """Of the upper side, in a fleet so young that all outlast its oldest unit."""
     borrowing: float = 30
     """Each level takes this over n² of its neighbours' errors, within the next two."""
     least_borrowed: float = 0.005
@@ -301,6 +311,8 @@ class Distribution:
     interval = (0.05, 0.95)
     tail = 0.25
     """What may yet go wrong with a unit that looks sound moves only the quantiles below this."""
+    least_share = 0.3
+    """And it leaves at least this share of each, or healthy young units would be replaced."""
     extremes = (0.0003, 0.995)
     """What stands for 0 and 1. The very extremes are one unit's accident."""
 
@@ -322,7 +334,9 @@ class Fallback:
     """Where a unit may be wearing faster, copies weigh their speed to this power: it shows late."""
     dissent_share = 0.02
     """Of sound readings on each side, on which the two opinions differ enough to widen."""
-    dissent_width, patience = 0.08, 0.28
+    leniency = 2
+    """At the cap the opinions differ about three times as much as near failure."""
+    dissent_width, patience = 0.06, 0.12
     """In caps: about the second opinion's own error, and more than sound readings ever reach."""
     sparse_share = 0.5
     """On sparse readings the two opinions are about as good, and their mean is better."""
@@ -332,10 +346,15 @@ class Fallback:
     """Of the variance. A second opinion that explains less would only condemn young units."""
     fault_share = 0.6
     """The other sensors still tell most of the wear."""
-    wear_scale = 0.4
-    """In caps: the measure of wear that shows a repair is exp(-life / this)."""
-    least_recovery, mended = 0.45, 0.45
+
+
+class Repair:
+    scale = 0.4
+    """In caps: wear is measured as exp(-life / this), which is about linear in the sensors."""
+    least_recovery, mended = 0.35, 0.45
     """Of that wear, a repair undoes at least so much, and leaves at most so much."""
+    worn_life = 0.5
+    """In caps. A unit that was never given less shows too little wear to tell a repair by."""
 
 
 @dataclass(frozen=True)

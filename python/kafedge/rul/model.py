@@ -23,6 +23,7 @@ from kafedge.rul.settings import DEFAULT_FILTER, Settings
 from kafedge.rul.trained import Trained
 
 if TYPE_CHECKING:
+    from kafedge.rul.monitor import Monitor
     from kafedge.rul.selection.backtest import Backtest
 
 
@@ -131,8 +132,14 @@ class RulModel:
         predict.require_period(within, failure_cost)
         trained, fleet = self._trained, self._to_answer(fleet, all_readings)
         answers = predict.answer(trained, fleet, all_readings)
-        table = answers.table(fleet, all_readings)
+        table = answers.of_fleet(fleet, all_readings)
         return predict.with_risk(table, trained, answers, within, failure_cost)
+
+    def monitor(self, state: files.PathLike | None = None) -> "Monitor":
+        """A `Monitor`, which takes only new readings. It goes on from the file `state`, if there is one."""
+        from kafedge.rul.monitor import Monitor
+
+        return Monitor(self._trained, state)
 
     def survival(self, fleet: Any, times: ArrayLike) -> pl.DataFrame:
         """`unit, after, survival`: each unit's chance of outlasting each of `times`.
@@ -185,7 +192,7 @@ class RulModel:
         """
         from kafedge.rul.selection.backtest import backtest
 
-        fleet = as_fleet(fleet, None, "train").until_failure()
+        fleet = as_fleet(fleet, None, "train")
         return backtest(fleet, self.settings, folds, since, within, failure_cost, n_jobs, advance)
 
     def with_settings(self, **changes: Any) -> Self:

@@ -34,7 +34,7 @@ def train(whole: Fleet, settings: Settings, calibrate: bool, advance: Advance) -
 
 
 def _train(whole: Fleet, settings: Settings, calibrate: bool, advance: Advance) -> Trained:
-    fleet = thinned(whole.until_failure())
+    fleet = thinned(whole)
     if len(fleet.names) > (most := config.Size.most_columns):
         raise TrainingError(f"there are {len(fleet.names)} columns, and a model takes {most}")
     settings = replace(settings, keep=tuple(fleet.find(settings.keep).values()))
@@ -130,7 +130,11 @@ def _choose(first: Candidate, others: Iterator[Candidate], exam: Exam, advance: 
         elif first.recipe.settings.suits_grid:
             # Another filter is the user's choice to try, and may take minutes for each recipe.
             choice = examine(candidate, exam, lambda _: None)
-            best = min(best, choice, key=lambda it: it.error)
+            best = min(
+                best,
+                choice,
+                key=lambda it: it.error * (1 + it.candidate.recipe.handicap / exam.failed),
+            )
     advance(1 / 3)
     return best
 

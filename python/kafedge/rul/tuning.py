@@ -68,7 +68,7 @@ def tune(
 
     The parameters that `model` sets stay fixed. `advance` gets each share of the work done.
     """
-    model, fleet = model or RulModel(), as_fleet(fleet, None, "train").until_failure()
+    model, fleet = model or RulModel(), as_fleet(fleet, None, "train")
     settings = model.settings
     count = math.prod(map(len, grid.values())) if grid else trials
     if not 1 <= count <= MOST_TRIALS:

@@ -26,7 +26,7 @@ from kafedge.rul.uncertainty.held_out import with_errors
 def update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, dict[str, int]]:
     """The updated model, and how many units were learned, already known and still running."""
     with learning_from(fleet):
-        return _update(model, thinned(fleet.until_failure()), all_failed)
+        return _update(model, thinned(fleet), all_failed)
 
 
 def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, dict[str, int]]:
@@ -61,7 +61,7 @@ def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, di
     _check(model, fleet, histories, units, fleet.states_outcomes or all_failed)
     is_new = histories.age > until[units][histories.owner].astype(np.float32)
     weight = is_new * histories.censoring_weights(register.lifetimes, time.cap)
-    updated = _learn(model, histories, weight)
+    updated = _learn(model, histories, weight, register.lifetimes.survivors)
 
     recorded = np.append(known.lifetimes.exit, -np.inf)[places[units]].astype(np.float32)
     added = {
@@ -104,7 +104,7 @@ def _check(
         censoring.require_end_state(answers.rul[histories.last], model.time)
 
 
-def _learn(model: Trained, histories: Histories, weight: Floats) -> Trained:
+def _learn(model: Trained, histories: Histories, weight: Floats, survivors: float) -> Trained:
     """Each unit is scored before it is learned. Older errors fade: a poorer model made them."""
     time, pipeline, calibration = model.time, model.pipeline, model.calibration
     recipe = RECIPES[model.recipe](model.settings, time, model.augmentation)
@@ -128,7 +128,7 @@ def _learn(model: Trained, histories: Histories, weight: Floats) -> Trained:
         if (part := np.isin(rows.unit, batch)).any():
             examples += regressor.learn(pipeline, rows[part], rng)
 
-    distribution = calibration.distribution(pipeline[Distribution].probabilities, failed)
+    distribution = calibration.distribution(pipeline[Distribution].probabilities, failed, survivors)
     return replace(
         model,
         pipeline=pipeline.with_stages(distribution),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use kafedge_batch::fleet::Fleet;
+use kafedge_batch::life::Run;
 use kafedge_core::pipeline::stage::write_records;
 use kafedge_core::pipeline::{Answer, Outlook, Regimes, SECTIONS, STATE, View, status};
 use kafedge_core::{Error, Saved};
@@ -104,6 +105,16 @@ impl Rows<'_> {
 #[pyclass(frozen, module = "kafedge._native")]
 struct Pipeline(kafedge_batch::life::Pipeline);
 
+/// Each answer, and then its outlook.
+fn rows_of(run: &Run) -> Vec<f32> {
+    let mut rows = Vec::with_capacity(run.answers.len() * (4 + Outlook::FIELDS.len()));
+    for (answer, outlook) in &run.answers {
+        rows.extend(answer_row(answer));
+        rows.extend_from_slice(bytemuck::cast_slice(&[*outlook]));
+    }
+    rows
+}
+
 fn outlooks<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<&'a [Outlook]> {
     bytemuck::try_cast_slice(row_major(array)?).map_err(|_| refusal(Error::WrongWidth))
 }
@@ -138,7 +149,6 @@ impl Pipeline {
             "expected" => View::Expected,
             "cleaned" => View::Cleaned,
             "residuals" => View::Residuals,
-            "recovered" => View::Recovered,
             _ => return Err(PyKeyError::new_err(view.to_owned())),
         };
         let (count, shown) = rows.run(|fleet, wanted| self.0.observe(fleet, wanted, view))?;
@@ -172,38 +182,23 @@ impl Pipeline {
         let units = states.as_ref().map_or(0, |it| it.as_array().nrows());
         let states = states.as_ref().map(row_major).transpose()?;
         let (count, run) = rows.run(|fleet, wanted| self.0.run(fleet, wanted, states))?;
-        let mut answers = Vec::with_capacity(count * (4 + Outlook::FIELDS.len()));
-        for (answer, outlook) in &run.answers {
-            answers.extend(answer_row(answer));
-            answers.extend_from_slice(bytemuck::cast_slice(&[*outlook]));
-        }
-        Ok((table(py, count, answers)?, table(py, units, run.states)?))
+        Ok((
+            table(py, count, rows_of(&run))?,
+            table(py, units, run.states)?,
+        ))
     }
 
     /// One reading, without the cost of arrays.
-    #[pyo3(signature = (state, age, reading, within=None))]
-    fn step(
-        &self,
-        state: &[u8],
-        age: f32,
-        reading: Vec<f32>,
-        within: Option<f32>,
-    ) -> PyResult<(Vec<u8>, [f32; 4], Option<f32>)> {
+    fn step(&self, state: &[u8], age: f32, reading: &[u8]) -> PyResult<(Vec<u8>, Vec<u8>)> {
         let fleet = Fleet {
             starts: &[0, 1],
             ages: &[age],
-            readings: &reading,
+            readings: &bytemuck::pod_collect_to_vec(reading),
         };
         let state: Vec<f32> = bytemuck::pod_collect_to_vec(state);
         let run = self.0.run(fleet, None, Some(&state)).map_err(refusal)?;
-        let (answer, outlook) = &run.answers[0];
-        let risk = within.map(|time| self.0.life()?.failure_probability(outlook, time));
-        let state = bytemuck::cast_slice(&run.states).to_vec();
-        Ok((
-            state,
-            answer_row(answer),
-            risk.transpose().map_err(refusal)?,
-        ))
+        let bytes = |words: &[f32]| bytemuck::cast_slice(words).to_vec();
+        Ok((bytes(&run.states), bytes(&rows_of(&run))))
     }
 
     fn quantiles<'py>(&self, at: PyReadonlyArray2<'py, f32>) -> PyResult<Table<'py>> {

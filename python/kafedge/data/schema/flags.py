@@ -76,8 +76,10 @@ def split_at_restarts(
     firsts = np.flatnonzero(is_first)
     place = np.searchsorted(firsts, drops)
     earlier, last = firsts[place - 1], np.append(firsts[1:], len(order))[place] - 1
-    # Rows that are only out of order do not cover the same ages twice.
-    if not ((values[drops] < values[earlier + 1]) & (values[last] >= values[earlier])).all():
+    # Rows that are only out of order neither cover the same ages twice nor leave a long gap.
+    overlap = (values[drops] < values[earlier + 1]) & (values[last] >= values[earlier])
+    step = np.median(np.abs(np.diff(values))[~is_first[1:]]) if not is_first.all() else 0.0
+    if not (overlap | (values[earlier] - values[last] > 2 * step)).all():
         return unchanged
     history = np.empty_like(rank)
     history[order] = np.cumsum(is_first) - 1

@@ -64,10 +64,10 @@ class Cleaning(Stage):
         residuals = np.abs(pipeline.observe(histories.rows(), "residuals")[0])
         largest = histories.largest(residuals)
         # A training unit may have had a faulty sensor too.
-        largest = np.minimum(largest, 2 * np.quantile(largest, Time.usual_share, axis=0))
+        largest = np.minimum(largest, np.quantile(largest, 1 - Sensors.faulty_share, axis=0))
         # Few units understate how much units differ.
         margin = Sensors.tolerance * (1 + 5 / len(histories)) * largest.std(axis=0)
-        tolerances = largest.mean(axis=0) + margin
+        tolerances = np.maximum(largest.mean(axis=0) + margin, Sensors.beyond * largest.max(axis=0))
         return replace(self, tolerances=np.maximum(tolerances, Sensors.least_tolerance))
 
 

@@ -85,6 +85,8 @@ class Recipe(ABC):
     """Of history, that get a distribution each."""
     remembers: ClassVar[bool] = True
     """Whether an answer depends on earlier readings. Only then is there any to doubt or hold."""
+    handicap: ClassVar[float] = 0.0
+    """Over the failed units: the share of its squared error that counts against it in a choice."""
     least_prior: ClassVar[float] = 0.0
     """The share of its answer that is age alone's, whatever cross-validation says."""
 

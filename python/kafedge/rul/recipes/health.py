@@ -36,6 +36,7 @@ class HealthRecipe(Recipe):
     """Tracks a few health indexes, and learns whole and late histories side by side."""
 
     name = "health"
+    handicap = config.Selection.upset
 
     def draft(self, data: TrainingSet, rng: np.random.Generator) -> Draft:
         if data.failed < config.Health.fewest_failed:

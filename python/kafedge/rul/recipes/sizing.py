@@ -125,7 +125,7 @@ def _stand_in(shape: Shape, columns: int, kinds: int) -> Pipeline:
     if not plan.fallback_centers:
         return pipeline
     return with_second_opinion(
-        pipeline.with_stages(Repair(np.zeros(row // PARTS - 1)), Fallback(0)),
+        pipeline.with_stages(Repair(np.zeros(row // PARTS - 1), 1, 0, 0), Fallback(0)),
         Metric.unbounded(np.zeros((1, plan.fallback_width, row))),
         _empty_sum(plan.fallback_centers, plan.fallback_width),
         distribution(config.Fallback.kinds, plan.fallback_knots),

@@ -25,6 +25,7 @@ class Distribution(Stage):
     lower: int
     upper: int
     tail: float = config.Distribution.tail
+    least_share: float = config.Distribution.least_share
 
     @classmethod
     def of(cls, probabilities: Sequence[float] | Floats, offsets: Floats) -> Self:
@@ -55,17 +56,23 @@ class Calibration:
         """With more errors. `level` comes from a model that has not seen these rows' units."""
         _, kinds, knots, bins = self.counts.shape
         level, life = (level / self.cap).clip(0, 1), (life / self.cap).clip(0, self.rules.reach)
-        size = (np.searchsorted(self._edges, life - level) - 1).clip(0, bins - 1)
         censored = ~exact & (life < self.rules.reach)
         place = level * (knots - 1)
-        knot = np.minimum(place.astype(int), knots - 2)
-        cells = np.ravel_multi_index(
-            (censored, kind.astype(int) % kinds, knot, size), self.counts.shape
-        )
-        # Each error is shared between the two levels that it lies between.
-        shares = np.append(weight * (knot + 1 - place), weight * (place - knot))
-        added = np.bincount(np.append(cells, cells + bins), shares, self.counts.size)
+        below = np.minimum(place.astype(int), knots - 2)
+        added = np.zeros(self.counts.size)
+        # Each error is shared between the two levels that it lies between, at the size that it
+        # would have there: errors near failure are small, and a decision turns on them.
+        for knot, share in (below, below + 1 - place), (below + 1, place - below):
+            error = (life - level) * self._scale(knot / (knots - 1)) / self._scale(level)
+            size = (np.searchsorted(self._edges, error) - 1).clip(0, bins - 1)
+            cells = (censored, kind.astype(int) % kinds, knot, size)
+            added += np.bincount(
+                np.ravel_multi_index(cells, self.counts.shape), weight * share, added.size
+            )
         return replace(self, counts=(self.counts + added.reshape(self.counts.shape)).astype("f4"))
+
+    def _scale(self, level: Floats) -> Floats:
+        return self.rules.error_floor + np.minimum(level, self.rules.error_plateau)
 
     def faded(self, kept: float) -> Self:
         return replace(self, counts=np.float32(kept) * self.counts)
@@ -74,11 +81,14 @@ class Calibration:
         """The time that whole histories spent at each level."""
         return np.asarray(self.counts[:, :2].sum(axis=(0, 1, 3), dtype=np.float64))
 
-    def distribution(self, probabilities: Sequence[float] | Floats, units: int) -> Distribution:
+    def distribution(
+        self, probabilities: Sequence[float] | Floats, units: int, survivors: float
+    ) -> Distribution:
         """For each kind and level, the quantiles of a Kaplan-Meier curve of the errors.
 
         A unit's errors go together, so few failed `units` say little about the tails or about any
-        one level. They get wider tails, and each level borrows more from its neighbours.
+        one level. They get wider tails, and each level borrows more from its neighbours. Nor
+        can any errors show how long the `survivors` live: the share that outlast the oldest unit.
         """
         rules, (_, kinds, knots, _) = self.rules, self.counts.shape
         borrowed = np.clip(rules.borrowing / units**2, rules.least_borrowed, rules.most_borrowed)
@@ -98,6 +108,9 @@ class Calibration:
         stretch = 1 + outward**2 * (normal.inv_cdf(tail) / normal.inv_cdf(end) - 1)
         shares = [0.5, *map(normal.cdf, scores * stretch)]
 
+        unseen_lives = (scores > 0) * rules.survivors_widening * survivors
+        widening = 1 + outward**2 * (rules.widening_units / units + unseen_lives)
+
         offsets = np.zeros((kinds, knots, len(scores)))
         for kind, knot in np.ndindex(kinds, knots):
             curve = np.append(0, failed[kind, knot])
@@ -107,6 +120,5 @@ class Calibration:
             # What is still alive at the end of the curve lives beyond the reach.
             beyond = max(rules.reach - knot / (knots - 1), self._edges[curve.argmax()])
             median, *errors = np.interp(shares, curve, self._edges, right=beyond).clip(max=beyond)
-            widening = 1 + outward**2 * rules.widening_units / units
             offsets[kind, knot] = median + (np.array(errors) - median) * widening
         return Distribution.of(probabilities, offsets * self.cap)

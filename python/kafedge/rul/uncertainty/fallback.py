@@ -37,6 +37,7 @@ class Fallback(Stage):
     name = "fallback"
 
     intercept: float
+    leniency: float = 0
     above: float = UNLIMITED
     below: float = UNLIMITED
     shortest_life: float = -UNLIMITED
@@ -98,6 +99,7 @@ def add_fallback(
     pipeline: Pipeline,
     histories: Histories,
     sound: Sound,
+    survivors: float,
     folds: Folds,
     time: Timescale,
     plan: config.Plan,
@@ -137,7 +139,7 @@ def add_fallback(
         pipeline.with_stages(fallback),
         whole.pipeline[Metric],
         whole.regressor.kernel_sum(),
-        calibration.distribution(plan.probabilities, rows.failed_units),
+        calibration.distribution(plan.probabilities, rows.failed_units, survivors),
     )
 
 
@@ -155,11 +157,12 @@ def _watchful(fallback: Fallback, sound: Sound, opinions: Floats, time: Timescal
     rules, settled = config.Fallback, sound.rows.flags & SHORT_HISTORY == 0
     if not settled.any():
         return fallback
-    low, high = np.quantile(
-        (sound.levels - opinions)[settled], [rules.dissent_share, 1 - rules.dissent_share]
-    )
+    leniency = rules.leniency / time.cap
+    dissent = (sound.levels - opinions) / (1 + leniency * np.minimum(sound.levels, opinions))
+    low, high = np.quantile(dissent[settled], [rules.dissent_share, 1 - rules.dissent_share])
     return replace(
         fallback,
+        leniency=leniency,
         above=max(high, 0),
         below=max(-low, 0),
         shortest_life=float(np.quantile((sound.ages + sound.levels)[settled], rules.dissent_share)),

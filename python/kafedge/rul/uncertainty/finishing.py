@@ -39,7 +39,9 @@ def finish(
     pipeline = completed(pipeline, np.ones(len(histories), bool))
     if exam is None:
         return (
-            pipeline.with_stages(calibration.distribution(plan.probabilities, failed)),
+            pipeline.with_stages(
+                calibration.distribution(plan.probabilities, failed, lifetimes.survivors)
+            ),
             calibration,
             True,
         )
@@ -60,7 +62,9 @@ def finish(
         levels[own & checked] = Answers(model.run(held.rows(checked[own]))[0]).rul
 
     exam.folds.map(hold_out)
-    pipeline = pipeline.with_stages(calibration.distribution(plan.probabilities, failed))
+    pipeline = pipeline.with_stages(
+        calibration.distribution(plan.probabilities, failed, lifetimes.survivors)
+    )
     ends = histories.last[histories.failed]
     missed = (
         levels[ends] - np.nan_to_num(histories.life[ends])
@@ -71,13 +75,13 @@ def finish(
         return pipeline, calibration, foretells
 
     if foretells:
-        pipeline = pipeline.with_stages(Repair.fit(pipeline, rows, histories, time.cap))
+        pipeline = pipeline.with_stages(Repair.fit(rows[rows.history == rows.unit], time.cap))
     longer = recipe.past_failure(pipeline, histories.sample(config.Fallback.history_rows))
     sound = Sound(
         observed(pipeline, histories, 1.0 * checked), histories.age[checked], levels[checked]
     )
     return (
-        add_fallback(pipeline, longer, sound, exam.folds, time, plan, rng),
+        add_fallback(pipeline, longer, sound, lifetimes.survivors, exam.folds, time, plan, rng),
         calibration,
         foretells,
     )

@@ -1,16 +1,16 @@
 """How far wear must fall back to mean a repair."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from kafedge import arrays
 from kafedge.arrays import Floats
-from kafedge.pipeline import UNLIMITED, Pipeline, Stage
-from kafedge.rul.config import Fallback, Time
+from kafedge.pipeline import Stage
+from kafedge.rul import config
 from kafedge.rul.features.averages import by_signal
 from kafedge.rul.samples.examples import Examples
-from kafedge.rul.samples.histories import Histories
 
 
 @dataclass(frozen=True)
@@ -18,24 +18,28 @@ class Repair(Stage):
     name = "repair"
 
     weights: Floats
-    recovery: float = UNLIMITED
-    mended: float = -UNLIMITED
+    recovery: float
+    mended: float
+    worn_life: float
 
     @classmethod
-    def fit(cls, pipeline: Pipeline, rows: Examples, histories: Histories, cap: float) -> Self:
+    def fit(cls, rows: Examples, cap: float) -> Self:
         """Wear is a line in the shortest moving averages: about 0 when new, and 1 at failure."""
         rows = rows[rows.real & (rows.exact | (rows.life >= cap))]
         means = by_signal(rows.tracks)[:, :, 0].astype(np.float64)
         x, wear = (
             means - means.mean(axis=0),
-            np.exp(-rows.life.clip(0) / (Fallback.wear_scale * cap)),
+            np.exp(-rows.life.clip(0) / (config.Repair.scale * cap)),
         )
         gram = x.T @ x
         # A ridge, so that it does not rest on small differences between like signals.
         weights = np.linalg.solve(gram + np.diag(0.01 * np.diag(gram) + 1e-9), x.T @ wear)
-        watching = cls(weights)
-        recovered = pipeline.with_stages(watching).observe(histories.rows(), "recovered")[0]
-        usual = float(np.quantile(histories.largest(recovered), Time.usual_share))
-        most = Time.margin * (1 + 2 / len(histories)) * usual
-        mended = float(Fallback.mended - wear.mean() + means.mean(axis=0) @ weights)
-        return replace(watching, recovery=max(most, Fallback.least_recovery), mended=mended)
+        fitted, new = means @ weights, float((means @ weights).mean() - wear.mean())
+
+        histories = np.split(fitted, arrays.runs(rows.history)[1:-1])
+        falls = [(np.maximum.accumulate(own) - own).max() for own in histories]
+        usual = config.Time.margin * float(np.quantile(falls, config.Time.usual_share))
+        rules = config.Repair
+        return cls(
+            weights, max(usual, rules.least_recovery), new + rules.mended, rules.worn_life * cap
+        )

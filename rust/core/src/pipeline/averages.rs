@@ -33,12 +33,9 @@ impl Averages<'_> {
         [gain(short), gain(middle), gain(long), baseline]
     }
 
-    pub fn update(tracks: &mut [Track], signals: &[f32], [short, middle, long, baseline]: Track) {
-        for ([a, b, c, d], signal) in tracks.iter_mut().zip(signals) {
-            *a += short * (signal - *a);
-            *b += middle * (signal - *b);
-            *c += long * (signal - *c);
-            *d += baseline * (signal - *d);
+    pub fn update(track: &mut Track, signal: f32, gains: &Track) {
+        for (mean, gain) in track.iter_mut().zip(gains) {
+            *mean += gain * (signal - *mean);
         }
     }
 }

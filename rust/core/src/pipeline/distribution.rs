@@ -15,6 +15,8 @@ record! {
         upper,
         /// The probability at which the lower tail ends. Up to a fifth of it, it is all tail.
         tail,
+        /// The least share of a life in that tail that faster wear would leave.
+        least_share,
     }
 }
 
@@ -102,7 +104,7 @@ impl Forecast<'_> {
     /// It may lie below 0 or beyond the cap.
     #[inline(never)]
     pub fn quantile(&self, index: usize) -> f32 {
-        let own = self.own.get(index);
+        let (rules, own) = (self.distribution.rules, self.own.get(index));
         let (Some(fallback), Some(probability)) =
             (&self.fallback, self.distribution.probabilities.get(index))
         else {
@@ -110,14 +112,10 @@ impl Forecast<'_> {
         };
         let other = fallback.get(index);
         let life = between(own, other, self.fallback_share);
-        let in_tail = bound(
-            1.25 * (1.0 - probability / self.distribution.rules.tail),
-            0.0,
-            1.0,
-        );
+        let in_tail = bound(1.25 * (1.0 - probability / rules.tail), 0.0, 1.0);
         between(
             life,
-            if other < life { other } else { life },
+            bound(other, rules.least_share * life, life).min(life),
             self.tail_share * in_tail,
         )
     }

@@ -11,6 +11,8 @@ record! {
     Rules {
         /// Life is this plus the sum's output.
         intercept,
+        /// Their difference is divided by 1 plus this times the shorter life, as errors grow with it.
+        leniency,
         /// On a sound history the model seldom exceeds it by more than `above`, nor falls short
         /// by more than `below`, nor foresees failure before the age `shortest_life`.
         above,
@@ -38,10 +40,10 @@ pub struct Evidence {
     /// In the age, from 0 to 1, like `sparseness`.
     pub doubt: f32,
     pub sparseness: f32,
-    /// The model's life less the second opinion.
-    pub dissent: f32,
-    /// The age at which the model expects failure.
-    pub lifetime: f32,
+    /// The life that the model gives, and the second opinion.
+    pub level: f32,
+    pub second: f32,
+    pub age: f32,
     pub watched: f32,
     pub flags: u32,
 }
@@ -53,7 +55,7 @@ pub struct Shares {
     pub of_distribution: f32,
     /// Of the lower tail alone, which it can only lengthen.
     pub of_tail: f32,
-    /// Its table: 0 as a rule, 1 if few readings stand behind the tracks, and 2 if the unit may be
+    /// Its table: 0 as a rule, 1 if little stands behind the answer, and 2 if the unit may be
     /// wearing faster than any in training.
     pub kind: f32,
     pub flags: u32,
@@ -67,12 +69,13 @@ impl Fallback<'_> {
             true => 1.0,
             false => of.doubt,
         };
-        let excess = (of.dissent - rules.above).max(-of.dissent - rules.below);
+        let dissent = (of.level - of.second) / (1.0 + rules.leniency * of.level.min(of.second));
+        let excess = (dissent - rules.above).max(-dissent - rules.below);
         // The distribution widens first: a point that is moved in vain costs more.
         let overruled = ramp(excess, rules.patience, rules.dissent_width);
         let haste = match raised(status::JOINED_LATE) {
             true => excess,
-            false => rules.shortest_life - of.lifetime,
+            false => rules.shortest_life - (of.age + of.level),
         };
         let unusual = ramp(excess.max(haste), 0.0, rules.dissent_width);
         // A unit that joined late has a distribution of its own, which allows for its wear.
@@ -84,7 +87,8 @@ impl Fallback<'_> {
             true => rules.fault_share,
             false => 0.0,
         };
-        let is_brief = of.sparseness > 0.5 || raised(status::SHORT_HISTORY);
+        let is_brief =
+            of.sparseness > 0.5 || raised(status::SHORT_HISTORY | status::UNFAMILIAR_AGE);
         let may_be_fast = largest(&[young, unusual]) > largest(&[doubt, of.sparseness, faulty]);
         Shares {
             kind: if may_be_fast {

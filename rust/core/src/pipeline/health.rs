@@ -31,13 +31,16 @@ impl Health<'_> {
         }
     }
 
-    pub fn combine(&self, sensors: &[f32], indexes: &mut [f32]) {
-        indexes.iter_mut().for_each(|index| *index = 0.0);
-        let mut links = self.links.iter();
+    /// One of `count` indexes.
+    pub fn index(&self, sensors: &[f32], index: usize, count: usize) -> f32 {
+        let (mut sum, mut link) = (0.0, index);
         for sensor in sensors {
-            for (index, link) in indexes.iter_mut().zip(&mut links) {
-                *index += link.weights * sensor;
-            }
+            let Some(Link { weights, .. }) = self.links.get(link) else {
+                break;
+            };
+            sum += weights * sensor;
+            link += count;
         }
+        sum
     }
 }

@@ -91,6 +91,7 @@ impl<'a> Life<'a> {
             unit,
             watches,
             tracks,
+            ..
         }: &mut State,
         scratch: &mut Scratch,
         moment: &Moment,
@@ -132,7 +133,12 @@ impl<'a> Life<'a> {
     #[inline(never)]
     fn extract_features(
         &self,
-        State { unit, tracks, .. }: &mut State,
+        State {
+            unit,
+            tracks,
+            delays,
+            ..
+        }: &mut State,
         scratch: &mut Scratch,
         moment: &Moment,
         gains: Track,
@@ -142,22 +148,22 @@ impl<'a> Life<'a> {
             let pairs = scratch.features.iter_mut().zip(&*scratch.cleaned);
             return pairs.for_each(|(feature, sensor)| *feature = *sensor);
         };
-        let mut signals = &*scratch.cleaned;
-        if let Some(health) = self.health() {
-            // The expected values have served.
-            let indexes = scratch
-                .expected
-                .get_mut(..self.shape.signals.into())
-                .unwrap_or_default();
-            health.combine(signals, indexes);
-            signals = indexes;
-        }
         *times = clock.features(&unit.time);
-        Averages::update(rest, signals, gains);
-        if let (Some(passage), [others @ .., last]) = (self.passage(), &mut *rest) {
-            *last = passage.features(others, &mut unit.delays, moment.elapsed, gains);
+        let (health, count) = (self.health(), usize::from(self.shape.signals));
+        for (at, track) in rest.iter_mut().take(count).enumerate() {
+            let signal = match &health {
+                Some(health) => health.index(scratch.cleaned, at, count),
+                None => scratch.cleaned.get(at).copied().unwrap_or(0.0),
+            };
+            Averages::update(track, signal, &gains);
         }
-        if (self.repair()).is_some_and(|it| it.notices(&mut unit.wear, rest, moment.is_first)) {
+        if let (Some(passage), [others @ .., last], [delays]) = (self.passage(), &mut *rest, delays)
+        {
+            *last = passage.features(others, delays, moment.elapsed, gains);
+        }
+        if (self.repair())
+            .is_some_and(|it| it.notices(&mut unit.wear, rest, moment.is_first, unit.outlook.level))
+        {
             unit.time.restart();
         }
         if let Some(metric) = self.metric() {
@@ -218,8 +224,9 @@ impl<'a> Life<'a> {
             let evidence = Evidence {
                 doubt: unit.outlook.fallback_share,
                 sparseness: clock.sparseness(&unit.time),
-                dissent: level - second,
-                lifetime: unit.time.age + level,
+                level,
+                second,
+                age: unit.time.age,
                 watched: unit.time.watched,
                 flags,
             };

@@ -28,7 +28,6 @@ pub struct Unit {
     pub wear: Wear,
     pub counters: Counters,
     pub outlook: Outlook,
-    pub delays: Track,
 }
 
 /// The tables of a unit's state, in order. They have no counts, and all zeros is a new unit.
@@ -38,9 +37,9 @@ pub const STATE: [Fields; 8] = [
     Wear::FIELDS,
     Counters::FIELDS,
     Outlook::FIELDS,
-    &["delays"],
     Watch::FIELDS,
     &["tracks"],
+    &["delays"],
 ];
 
 /// The sizes of a model. They are short, since a device copies them on its stack.
@@ -64,6 +63,8 @@ pub struct State<'a> {
     pub unit: &'a mut Unit,
     pub watches: &'a mut [Watch],
     pub tracks: &'a mut [Track],
+    /// One if there is a first passage, and otherwise none.
+    pub delays: &'a mut [Track],
 }
 
 pub struct Scratch<'a> {
@@ -82,13 +83,14 @@ pub enum View {
     Expected,
     Cleaned,
     Residuals,
-    Recovered,
 }
 
 impl Shape {
     pub fn state_words(&self) -> usize {
         let watches = usize::from(self.sensors) * size_of::<Watch>();
-        (size_of::<Unit>() + watches + usize::from(self.tracks) * size_of::<Track>()) / 4
+        let has_passage = usize::from(self.tracks) > usize::from(self.signals) + 1;
+        let tracks = usize::from(self.tracks) + usize::from(has_passage);
+        (size_of::<Unit>() + watches + tracks * size_of::<Track>()) / 4
     }
 
     pub fn scratch_words(&self) -> usize {
@@ -103,10 +105,15 @@ impl Shape {
     pub fn state<'a>(&self, mut words: &'a mut [f32]) -> Option<State<'a>> {
         let unit = words.split_off_mut(..size_of::<Unit>() / 4)?;
         let watches = words.split_off_mut(..usize::from(self.sensors) * size_of::<Watch>() / 4)?;
+        let (tracks, delays) = words
+            .as_chunks_mut()
+            .0
+            .split_at_mut_checked(self.tracks.into())?;
         Some(State {
             unit: try_cast_slice_mut(unit).ok()?.first_mut()?,
             watches: try_cast_slice_mut(watches).ok()?,
-            tracks: words.as_chunks_mut().0.get_mut(..self.tracks.into())?,
+            tracks,
+            delays,
         })
     }
 
@@ -132,7 +139,6 @@ impl Shape {
             View::Features => scratch.features,
             View::Expected => scratch.expected,
             View::Cleaned => scratch.cleaned,
-            View::Recovered => &[state.unit.wear.recovered],
             View::Residuals => return state.watches.iter().map(|of| of.residual).for_each(sink),
         };
         words.iter().copied().for_each(sink);

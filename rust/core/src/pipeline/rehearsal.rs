@@ -66,8 +66,9 @@ impl Life<'_> {
             let shares = fallback.shares(&Evidence {
                 doubt: 0.0,
                 sparseness: scattered(row) / 4.0,
-                dissent: level - cap / 2.0,
-                lifetime: 2.0 * level,
+                level,
+                second: cap / 4.0,
+                age,
                 watched: level,
                 flags: 0,
             });

@@ -9,6 +9,8 @@ record! {
         recovery,
         /// The most wear that a repaired unit shows. Far past failure, wear swings widely too.
         mended,
+        /// While the model gives more life than this, there is nothing to repair.
+        worn_life,
     }
 }
 
@@ -23,24 +25,30 @@ record! {
     /// What a unit remembers of its wear.
     Wear {
         most_wear,
-        /// How far the wear is below that.
-        recovered,
+        least_life,
         repairs,
     }
 }
 
 impl Repair<'_> {
-    /// Whether the unit has just been seen to recover.
-    pub fn notices(&self, wear: &mut Wear, tracks: &[Track], is_first: bool) -> bool {
+    fn wear(&self, tracks: &[Track]) -> f32 {
         let terms = self.weights.iter().zip(tracks);
-        let now = terms.fold(0.0, |sum, (weight, track)| sum + weight * track[0]);
-        wear.most_wear = if is_first {
-            now
+        terms.fold(0.0, |sum, (weight, track)| sum + weight * track[0])
+    }
+
+    /// Whether the unit has just been seen to recover. `life` is the last prediction.
+    pub fn notices(&self, wear: &mut Wear, tracks: &[Track], is_first: bool, life: f32) -> bool {
+        let now = self.wear(tracks);
+        wear.least_life = if is_first {
+            f32::MAX
         } else {
-            wear.most_wear.max(now)
+            wear.least_life.min(life)
         };
-        wear.recovered = wear.most_wear - now;
-        let repaired = wear.recovered > self.rules.recovery && now < self.rules.mended;
+        // A line through the tracks is a rough measure, so wear counts only if the model saw it too.
+        if is_first || now > wear.most_wear || wear.least_life > self.rules.worn_life {
+            wear.most_wear = now;
+        }
+        let repaired = wear.most_wear - now > self.rules.recovery && now < self.rules.mended;
         wear.repairs += f32::from(repaired);
         repaired
     }

@@ -150,7 +150,6 @@ impl<'a> Life<'a> {
         }
         let scaling = self.scaling()?;
         let sound = self.is_finite()
-            && signals <= sensors
             && self.clock()?.rules.step > 0.0
             && conditions <= columns
             && regimes > 0
