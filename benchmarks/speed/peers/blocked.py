@@ -46,22 +46,31 @@ class EXKRLS(KernelOracle):
 
 class QKRLS(KernelOracle):
     def fit(self, X, y):
-        owners = []
+        counts, sums = np.zeros((2, self.budget))
         for start in range(0, len(X), BLOCK):
-            block = X[start : start + BLOCK]
-            known = squared_distances(block, self.centers)
-            owner = known.argmin(axis=1) if known.size else np.zeros(len(block), int)
-            gap = known.min(axis=1, initial=np.inf)
-            while not self.full and (far := gap > self.radius**2).any():
-                i = far.argmax()
-                new = ((block[i:] - block[i]) ** 2).sum(axis=1)
-                owner[i:][new < gap[i:]] = len(self.centers)
-                np.minimum(gap[i:], new, out=gap[i:])
-                self.add_center(block[i])
-            owners.append(owner)
-        owner = np.concatenate(owners)
-        counts = np.bincount(owner)
-        means = (np.bincount(owner, y) / counts).astype(self.dtype)
+            block, targets = X[start : start + BLOCK], y[start : start + BLOCK]
+            gaps = np.full((len(block), self.budget), np.inf, self.dtype)
+            gaps[:, : len(self.centers)] = squared_distances(block, self.centers)
+            owner, gap, done = gaps.argmin(axis=1), gaps.min(axis=1), 0
+            while done < len(block):
+                least = max(self.radius**2, self.far_enough() if self.full else 0)
+                i = done + np.append(gap[done:] > least, True).argmax()
+                counts += np.bincount(owner[done:i], minlength=self.budget)
+                sums += np.bincount(owner[done:i], targets[done:i], self.budget)
+                if i < len(block):
+                    if self.full:
+                        j = min(self.closest[0][::-1], key=counts.item)
+                        self.replace_center(j, block[i])
+                    else:
+                        j = len(self.centers)
+                        self.add_center(block[i])
+                    counts[j], sums[j] = 1, targets[i]
+                    gaps[i:, j] = ((block[i:] - block[i]) ** 2).sum(axis=1)
+                    moved = i + np.flatnonzero((owner[i:] == j) | (gaps[i:, j] < gap[i:]))
+                    owner[moved], gap[moved] = gaps[moved].argmin(axis=1), gaps[moved].min(axis=1)
+                done = i + 1
+        counts = counts[: len(self.centers)]
+        means = (sums[: len(counts)] / counts).astype(self.dtype)
         K = self.gram(self.centers, self.centers)
         self.alpha = solve_positive(K, self.regularization / counts, means)
 

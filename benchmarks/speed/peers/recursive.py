@@ -99,28 +99,6 @@ class ANSQKRLS(ALDKRLS):
         return max(self.damping + np.sqrt(k @ k), self.full)
 
 
-class QKRLS(KRLS):
-    def start(self):
-        super().start()
-        self.counts, self.sums = np.zeros((2, self.budget), self.dtype)
-
-    def learn(self, x, y):
-        j, distance = self.nearest(x)
-        if distance > self.radius and not self.full:
-            j, output = len(self.alpha), super().learn(x, y)
-        else:
-            output, n = self.vector(x) @ self.alpha, self.counts[j]
-            column = self.inverse.data[self.inverse.indices(j, len(self.alpha))]
-            shift = -self.regularization / (n * (n + 1))
-            gain = 1 / (1 + shift * column[j])
-            moved = (y - self.sums[j] / n) / (n + 1)
-            self.alpha += gain * (moved - shift * self.alpha[j]) * column
-            self.inverse.add_outer(-shift * gain, column)
-        self.counts[j] += 1
-        self.sums[j] += y
-        return output
-
-
 class Pruning(Recursive):
     """A dropped centre's slot is filled by the newest, so nothing shifts."""
 
@@ -142,6 +120,37 @@ class Pruning(Recursive):
         self.move_last(self.inverse, j)
         self.alpha = self.shorten(self.alpha - self.alpha[j] / column[j] * column, j)
         self.centers, self.squares = self.shorten(self.centers, j), self.shorten(self.squares, j)
+
+
+class QKRLS(Pruning, KRLS):
+    def start(self):
+        super().start()
+        self.counts, self.sums = np.zeros((2, self.budget), self.dtype)
+
+    def learn(self, x, y):
+        j, distance = self.nearest(x)
+        if distance > self.radius and not self.full:
+            j, output = len(self.alpha), super().learn(x, y)
+        elif distance > self.radius and (pair := self.crowded(distance)):
+            output, leaving = self.vector(x) @ self.alpha, min(pair[::-1], key=self.counts.item)
+            self.drop(leaving)
+            for totals in (self.counts, self.sums):
+                totals[leaving], totals[-1] = totals[-1], 0
+            j, last, self.closest = -1, self.budget - 1, None
+            self.neighbors[np.isin(self.neighbors, (leaving, last))] = -1
+            self.neighbors[[leaving, last]] = -1
+            super().learn(x, y)
+        else:
+            output, n = self.vector(x) @ self.alpha, self.counts[j]
+            column = self.inverse.data[self.inverse.indices(j, len(self.alpha))]
+            shift = -self.regularization / (n * (n + 1))
+            gain = 1 / (1 + shift * column[j])
+            moved = (y - self.sums[j] / n) / (n + 1)
+            self.alpha += gain * (moved - shift * self.alpha[j]) * column
+            self.inverse.add_outer(-shift * gain, column)
+        self.counts[j] += 1
+        self.sums[j] += y
+        return output
 
 
 class SWKRLS(Pruning, KRLS):

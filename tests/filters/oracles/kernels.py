@@ -51,6 +51,7 @@ class KernelOracle(Oracle):
         self.squares = np.empty(0, self.dtype)
         self.alpha = np.empty(0, self.dtype)
         self.closest, self.replacements = None, 0
+        self.neighbors, self.gaps = np.full(self.budget, -1), np.zeros(self.budget)
 
     @property
     def full(self):
@@ -98,19 +99,29 @@ class KernelOracle(Oracle):
             k = np.abs(k) / np.sqrt(norms)
         return k.max(initial=0)
 
+    def far_enough(self):
+        """The squared distance from every centre beyond which a sample replaces one."""
+        if self.kernel != "gaussian" or self.budget == 1:
+            return np.inf
+        if self.closest is None:
+            # Only the centres whose neighbour has changed are measured again.
+            stale = np.flatnonzero(self.neighbors < 0)
+            gaps = (
+                self.squares[stale, None] + self.squares - 2 * self.centers[stale] @ self.centers.T
+            )
+            gaps[np.arange(len(stale)), stale] = np.inf
+            self.neighbors[stale], self.gaps[stale] = gaps.argmin(axis=1), gaps.min(axis=1)
+            j = self.gaps.argmin()
+            self.closest = sorted([j, self.neighbors[j]]), self.gaps[j]
+        return 1.3 * self.closest[1]
+
     def crowded(self, distance):
         """The closest two centres, if a sample this far from all should replace one of them."""
-        if self.kernel != "gaussian" or self.budget == 1:
-            return None
-        if self.closest is None:
-            gaps = self.squares[:, None] + self.squares - 2 * self.centers @ self.centers.T
-            np.fill_diagonal(gaps, np.inf)
-            self.closest = sorted(np.unravel_index(gaps.argmin(), gaps.shape)), gaps.min()
-        pair, gap = self.closest
-        return pair if distance**2 > 1.3 * gap else None
+        return self.closest[0] if distance**2 > self.far_enough() else None
 
     def replace_center(self, j, x):
         self.centers[j], self.squares[j], self.closest = x, x @ x, None
+        self.neighbors[self.neighbors == j] = self.neighbors[j] = -1
         self.replacements += 1
 
     def variance_at(self, x, k):
