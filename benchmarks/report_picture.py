@@ -6,24 +6,20 @@ from pathlib import Path
 
 from PIL import Image
 
-from kafedge.data import read_fleet
-from kafedge.report import render
-from kafedge.rul import RulModel
+import kafedge
 
 PICTURE = Path(__file__).parent.parent / "docs" / "images" / "report.png"
 
 
 def main() -> None:
-    model = RulModel().fit(read_fleet("FD001"))
-    fleet = read_fleet("FD001", split="test")
-    html = render(fleet, model.predict(fleet, all_readings=True), model.cap, model.importance())
+    model = kafedge.RulModel().fit("FD001")
     with tempfile.TemporaryDirectory() as folder:
         page, shot = Path(folder, "report.html"), Path(folder, "report.png")
-        page.write_text(html, "utf-8")
+        kafedge.report(model, "FD001", page)
         flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--disable-lcd-text"]
-        flags += ["--disable-background-networking", "--window-size=1240,1200"]
+        flags += ["--disable-background-networking", "--window-size=1240,1600"]
         subprocess.run(["chromium", *flags, f"--screenshot={shot}", page.as_uri()], check=True)
-        top = Image.open(shot).convert("RGB").crop((0, 0, 1240, 1008))
+        top = Image.open(shot).convert("RGB").crop((0, 0, 1240, 1408))
         top.quantize(256, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
 
 

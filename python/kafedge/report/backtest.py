@@ -31,7 +31,7 @@ def render(result: Backtest, fleet: Fleet) -> str:
         cap,
         heading=f"Backtest: {PurePath(fleet.source).name}",
         result=result,
-        time_unit=fleet.columns.time_unit or fleet.columns.time,
+        columns=fleet.columns,
         errors=charts.comparison(by_life, ("true life", "RMSE")),
         coverages=charts.comparison(
             result.coverages.to_numpy(), ("nominal share", "covered"), True

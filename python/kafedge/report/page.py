@@ -15,6 +15,8 @@ from kafedge.rul import RulModel, config, importance
 MAX_UNITS = 1000
 """The most urgent units that a page shows."""
 _MAX_SENSORS, _MAX_DRIVERS = 12, 3
+_LEAST_LOSS = 0.01
+"""In caps: a sensor that takes off less is not named."""
 
 
 def report(
@@ -40,27 +42,21 @@ def report(
     time_unit = fleet.columns.time_unit or fleet.columns.time
     latest = predictions[fleet.last].with_row_index("index")
     latest = latest.sort("p_fail", "lower", "rul", "index", descending=[True, False, False, False])
-    losses, sensors = (
-        importance.latest_effects(model._trained, fleet),
-        model._trained.inputs.sensors,
-    )
+    drivers = _drivers(model, fleet, answers[fleet.last, 0])
 
     def described(unit: dict[str, Any]) -> dict[str, Any]:
-        rows, loss = slice(*fleet.starts[unit["index"] : unit["index"] + 2]), losses[unit["index"]]
+        index = unit["index"]
+        rows = slice(*fleet.starts[index : index + 2])
         age = fleet.age[rows]
         curve = charts.life_curve(age, answers[rows], true[rows], cap, f"age ({time_unit})")
         flags = [flag.replace("_", " ") for flag in unit["status"].split("+") if flag != "ok"]
-        drivers = [
-            (sensors[at], loss[at]) for at in np.argsort(-loss)[:_MAX_DRIVERS] if loss[at] > 0
-        ]
-        return unit | {"age": age[-1], "flags": flags, "curve": curve, "drivers": drivers}
+        return unit | {"age": age[-1], "flags": flags, "curve": curve, "drivers": drivers[index]}
 
     page = fill(
         "page.html",
         cap,
         heading=f"Remaining life: {PurePath(fleet.source).name}",
         fleet=fleet,
-        time_unit=time_unit,
         within=within,
         failure_cost=failure_cost,
         threshold=model.replacement_threshold(within, failure_cost),
@@ -73,6 +69,21 @@ def report(
     if path is not None:
         files.write_atomically(path, page.encode(errors="replace"))
     return page
+
+
+def _drivers(model: RulModel, fleet: Fleet, rul: Doubles) -> list[list[tuple[str, float]]]:
+    """For each unit, the sensors whose wear takes the most life off its answer, and how much."""
+    trained = model._trained
+    # The effects are on the filter, which is only part of an answer that leans on age.
+    losses = importance.latest_effects(trained, fleet) * (1 - trained.figures.get("age_weight", 0))
+    return [
+        [
+            (trained.inputs.sensors[at], min(loss[at], room))
+            for at in np.argsort(-loss)[:_MAX_DRIVERS]
+            if min(loss[at], room) >= _LEAST_LOSS * model.cap
+        ]
+        for loss, room in zip(losses, model.cap - rul, strict=True)
+    ]
 
 
 def _accuracy(fleet: Fleet, answers: Doubles, cap: float) -> dict[str, Any]:
