@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kafedge.arrays import Floats, Indexes
+from kafedge.arrays import Floats, Indexes, Mask
 from kafedge.data import Fleet
 from kafedge.errors import TrainingError
 from kafedge.rul import config
@@ -39,10 +39,8 @@ def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, di
     seen = Register.of(fleet, histories, witnesses, exits - time.cap)
     places = known.find(fleet, exits, time.step, time.knows_age)
     until = np.append(known.learned_until, -np.inf)[places]
-    is_first_copy = np.isin(
-        np.arange(len(exits)), np.unique(seen.fingerprints, return_index=True)[1]
-    )
-    unseen = is_first_copy & ~np.isin(seen.fingerprints, known.fingerprints) & (until < np.inf)
+    unseen = ~np.isin(seen.fingerprints, known.fingerprints) & (until < np.inf)
+    unseen &= ~_repeats(seen, seen.find(fleet, exits, time.step, time.knows_age))
     counts = {
         "learned": int((unseen & histories.failed).sum()),
         "already_known": int((~unseen & histories.failed).sum()),
@@ -79,6 +77,13 @@ def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, di
     return replace(
         updated, pipeline=pipeline, register=register, mean_life=mean_life, figures=figures
     ), counts
+
+
+def _repeats(seen: Register, places: Indexes) -> Mask:
+    """The units that copy an earlier one of their own table, in which they have these `places`."""
+    units, failed = np.arange(len(places)), seen.lifetimes.failed
+    is_rounded = (places >= 0) & (places < units) & failed & failed[places]
+    return is_rounded | ~np.isin(units, np.unique(seen.fingerprints, return_index=True)[1])
 
 
 def _check(
