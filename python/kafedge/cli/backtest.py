@@ -1,5 +1,6 @@
 """`kafedge backtest`."""
 
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,11 @@ from kafedge.rul import RulModel
 
 
 def moment(text: str) -> datetime | float:
-    try:
+    with suppress(ValueError):
         return float(text)
-    except ValueError:
+    with suppress(ValueError):
         return datetime.fromisoformat(text)
+    raise ValueError(f"{text!r} is neither a date such as 2024-06-01 nor a number")
 
 
 @click.command()

@@ -79,10 +79,13 @@ def tune(
 
     # Checks the data once, and shows the recipe and what the automatic parameters come to.
     dealt, in_folds = deal(fleet, settings, folds)
-    untuned = trying({}).fit(fleet)
-    defaults = untuned.filter.params
+    untuned = sample = trying({}).fit(fleet)
+    if untuned.summary()["recipe"] == "age":
+        # No parameter matters to age alone, which may have won only because the defaults are poor.
+        sample = trying({}).fit(fleet, calibrate=False)
+    defaults = sample.filter.params
     chosen = {"regularization": defaults["regularization"]} if settings.suits_grid else {}
-    in_folds = replace(in_folds, features=untuned.summary()["recipe"], all_failed=True)
+    in_folds = replace(in_folds, features=sample.summary()["recipe"], all_failed=True)
     histories = Histories.of(fleet, [])
     weight = histories.censoring_weights(histories.lifetimes, untuned.cap)
     if grid:

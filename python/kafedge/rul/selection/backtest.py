@@ -18,6 +18,7 @@ from kafedge.rul.evaluation import MOST_DISTRIBUTIONS, even_quantiles
 from kafedge.rul.samples.examples import sampled
 from kafedge.rul.samples.histories import Histories
 from kafedge.rul.selection.folds import Advance, Folds, unwatched
+from kafedge.rul.selection.past import split_at
 from kafedge.rul.selection.policy import Period
 from kafedge.rul.settings import Settings
 from kafedge.rul.timescale import Timescale
@@ -83,7 +84,7 @@ def backtest(
     cap, histories = float(settings.cap or 0), Histories.of(fleet, [])
     if within is not None:
         predict.require_horizon(within, cap, "within")
-    future = np.ones(fleet.n_rows, bool) if since is None else _from(fleet, since)
+    past, future = (None, np.ones(fleet.n_rows, bool)) if since is None else split_at(fleet, since)
     lifetimes = histories.lifetimes
     weight = future * histories.censoring_weights(lifetimes, cap)
     if not weight.any():
@@ -91,10 +92,10 @@ def backtest(
     detailed = sampled(weight, MOST_DISTRIBUTIONS, np.random.default_rng(0))
 
     score = partial(_score, fleet, settings, period, detailed > 0)
-    if since is None:
-        parts = dealt.map(partial(_hold_out, score, fleet.unit_index), advance, n_jobs)
+    if past is None:
+        parts = dealt.map(partial(_hold_out, score, fleet), advance, n_jobs)
     else:
-        parts = [score(future, advance)]
+        parts = [score(past, future, advance)]
     rows = np.concatenate([part.rows for part in parts])
 
     def gathered(field: str) -> Any:
@@ -155,8 +156,9 @@ def backtest(
     return result
 
 
-def _hold_out(score: Any, owner: Indexes, units: Mask) -> _Scored:
-    scored: _Scored = score(units[owner], unwatched)
+def _hold_out(score: Any, fleet: Fleet, units: Mask) -> _Scored:
+    rest = replace(fleet.take_units(~units), source=f"{fleet.source} less one fold")
+    scored: _Scored = score(rest, units[fleet.unit_index], unwatched)
     return scored
 
 
@@ -165,11 +167,11 @@ def _score(
     settings: Settings,
     period: Period | None,
     detailed: Mask,
+    past: Fleet,
     unseen: Mask,
     advance: Advance,
 ) -> _Scored:
-    """Trains without the `unseen` rows, and answers them, each after its unit's earlier rows."""
-    past = fleet.take_rows(~unseen)
+    """Trains on `past`, and answers the `unseen` rows, each after its unit's earlier rows."""
     model = train(past, settings, True, advance)
     units = np.logical_or.reduceat(unseen, fleet.starts[:-1])
     answers = predict.answer(model, fleet.take_units(units), all_readings=True)
@@ -186,23 +188,3 @@ def _score(
     quantiles = ours, lifetimes.residual_quantiles(age[some], metrics.LEVELS, cap)
     by_age = lifetimes.residual_life(age, cap)
     return _Scored(model.recipe, rows, answers.rows[new, :3], by_age, replace, best_age, quantiles)
-
-
-def _from(fleet: Fleet, since: date | float) -> Mask:
-    """The rows at or after a time on the clock that the units share."""
-    if fleet.time.dtype.is_temporal() != isinstance(since, date) or (
-        fleet.columns.origin == "zero"
-        and not fleet.columns.start
-        and not fleet.time.dtype.is_temporal()
-    ):
-        raise SettingError(
-            f"`since` needs a clock that the units share, and a time on it; {since} is not that "
-            f"for column {fleet.columns.time!r}"
-        )
-    kind = pl.Datetime("us") if isinstance(since, date) else pl.Float64
-    future = (fleet.time.cast(kind) >= pl.Series([since]).cast(kind)).to_numpy()
-    if future.all() or not future.any():
-        raise SettingError(
-            f"`since` must lie between {fleet.time.min()!s} and {fleet.time.max()!s}"
-        )
-    return future
