@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kafedge import RulModel, _native, simulate_fleet
+from kafedge import RulModel, StreamModel, _native, read_fleet, simulate_fleet
 from kafedge.edge import export
 from kafedge.filters import FILTERS
 from kafedge.format.device_model import metadata
 
 # Commands of the serial protocol.
-SAVE, RESTORE, NEW_UNIT, READING, PREDICT, LEARN, UNIT_FAILED = 3, 4, *range(0x20, 0x25)
+SAVE, RESTORE = 3, 4
+NEW_UNIT, READING, PREDICT, LEARN, UNIT_FAILED, FAILURE_PROBABILITY = range(0x20, 0x26)
 
 
 def write(name: str, model_bin: bytes, rows: np.ndarray) -> None:
@@ -19,6 +20,7 @@ def write(name: str, model_bin: bytes, rows: np.ndarray) -> None:
     requests = [[command, *row] for row in words[:6] for command in (READING, LEARN)]
     requests += [
         [PREDICT, *words[0][1:]],
+        [FAILURE_PROBABILITY, words[-1][0]],
         [SAVE],
         [UNIT_FAILED, words[-1][0]],
         [RESTORE],
@@ -43,12 +45,18 @@ def main() -> None:
         for precision in ("f32", "int16", "int8") if budget else ("f32",):
             write(f"{name}-{precision}", export(fitted, precision=precision).data, rows)
 
-    fleet = simulate_fleet()
-    model = RulModel(params={"budget": 8}).fit(fleet)
-    for learn in (False, True):
-        model_bin = export(model, learn=learn, record=4).data
-        readings = fleet.matrix(metadata(model_bin)["inputs"], np.float32)
-        write(f"life-{learn}", model_bin, np.column_stack([fleet.age, readings])[:16])
+    stream = StreamModel(output_lags=1, max_bytes=10_000).partial_fit(rows[:, 1:], rows[:, 0])
+    write("stream", export(stream).data, rows)
+
+    # Few columns, so that each model fits the fuzzed device's bank.
+    table = simulate_fleet(regimes=2).to_frame()
+    fleet = read_fleet(table.select("unit", "cycle", "load", "vibration", "flow"))
+    for recipe in ("health", "trends", "age", "raw"):
+        model = RulModel(params={"budget": 8}, features=recipe).fit(fleet)
+        for learn in (False, True):
+            model_bin = export(model, learn=learn, record=4).data
+            readings = fleet.matrix(metadata(model_bin)["inputs"], np.float32)
+            write(f"{recipe}-{learn}", model_bin, np.column_stack([fleet.age, readings])[:16])
 
 
 if __name__ == "__main__":

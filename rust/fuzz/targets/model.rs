@@ -52,6 +52,8 @@ fn exercise(runtime: &mut Runtime<'_>, script: &[f32]) {
                     .all(|life| life.is_finite())
             );
         }
+        let risk = runtime.failure_probability(first);
+        assert!(risk.map_or(true, |risk| (0.0..=1.0).contains(&risk)));
         assert!(runtime.predict(values).map_or(true, f32::is_finite));
         assert!(runtime.learn(values, first).map_or(true, f32::is_finite));
         if index % 12 == 11 && runtime.unit_failed(first).is_err() {
