@@ -136,7 +136,7 @@ class RulModel:
         return predict.with_risk(table, trained, answers, within, failure_cost)
 
     def monitor(self, state: files.PathLike | None = None) -> "Monitor":
-        """A `Monitor`, which takes only new readings. It goes on from the file `state`, if there is one."""
+        """A `Monitor`, which takes only new readings. It goes on from `state`, if that exists."""
         from kafedge.rul.monitor import Monitor
 
         return Monitor(self._trained, state)

@@ -94,7 +94,7 @@ class Monitor:
         return Answer(rul, lower, upper, describe(int(status)))
 
     def renew(self, unit: object, time: float | date) -> None:
-        """Start a new life for `step`: the machine was repaired, fitted or replaced at this time."""
+        """Start a new life for `step`: the machine was repaired, fitted or replaced then."""
         columns, moment = self._model.columns, self._moment(time)
         with self._lock:
             self._machines.pop(str(unit), None)
@@ -232,7 +232,7 @@ class Monitor:
         readings: Singles,
         zero: float,
     ) -> tuple[Followed, range]:
-        """The life that these rows belong to, though they do not hold its last, and the new ones."""
+        """For rows that lack the known life's last: the life they belong to, and the new ones."""
         machine, first = fleet.machine_ids[unit], float(times[rows[0]])
         renewed = math.nan if fleet.renewed_at is None else float(fleet.renewed_at[unit])
         if renewed >= known.first and renewed > known.zero and first > known.last:
