@@ -40,7 +40,7 @@ def renumbered(fleet: Fleet, readings: int, step: float = 1) -> Fleet:
 
 def reset(fleet: Fleet, readings: int, step: float = 1) -> Fleet:
     # A meter that had hardly started falls back too little to tell from a reading sent again.
-    fleet = fleet.take_units(np.diff(fleet.starts) > 2 * readings)
+    fleet = fleet.take_units(np.diff(fleet.starts) > readings + 30)
     back = to_end(fleet)
     return aged(fleet, np.where(back < readings, step * (readings - back), fleet.age))
 
@@ -120,18 +120,37 @@ def figures(model: RulModel, fleet: Fleet) -> dict[str, float]:
     }
 
 
+def is_miss(it: dict[str, float]) -> bool:
+    """Whether answers with these figures are wrong or useless."""
+    return it["coverage"] < 0.8 or it["below"] > 0.12 or it["width"] > 2 / 3 or it["ranked"] < 0.8
+
+
+def healthier(train: Fleet, sensor: str) -> float:
+    """One of the sensor's deviations within a regime, in the direction of more life."""
+    setting = np.round(train.values[train.conditions[0]]) if train.conditions else 0 * train.age
+    values, life = (it[setting == setting[0]] for it in (train.values[sensor], train.time_to_last))
+    return values.std() * np.sign(np.corrcoef(values, life)[0, 1])
+
+
+def each_sensor(name: str, train: Fleet, test: Fleet) -> None:
+    """How many steps back, steps forward and drifts are missed, of each size."""
+    model, cells = RulModel().fit(train), []
+    for size in (1, 2, 4):
+        found = [
+            figures(model, shifted(test, sensor, sign * size * healthier(train, sensor), *span))
+            for sensor in model.summary()["sensors"]
+            for sign, span in ((1, (1, 30)), (-1, (1, 30)), (1, (200,)))
+        ]
+        least = min(it["coverage"] for it in found)
+        cells.append(f"{sum(map(is_miss, found))} of {len(found)}; {least:.2f}")
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
 def in_service(
     model: RulModel, train: Fleet, test: Fleet, sensor: str, size: float = 1
 ) -> Iterator[Case]:
     """The hazards that come after training. `size` scales each."""
-    setting = np.round(train.values[train.conditions[0]]) if train.conditions else 0 * train.age
-    usual = train.values[sensor][setting == setting[0]]
-    deviations = (
-        2
-        * size
-        * usual.std()
-        * np.sign(np.corrcoef(usual, train.time_to_last[setting == setting[0]])[0, 1])
-    )
+    deviations = 2 * size * healthier(train, sensor)
     readings = round(30 * size)
     cases = {
         "Clean": test,
@@ -207,3 +226,7 @@ if __name__ == "__main__":
     for subset in arguments.subsets:
         table(subset, lambda subset=subset: on_engines(subset, arguments.size))
     table("Simulated", simulated)
+    print("\n| Misses; least coverage | 1 deviation | 2 | 4 |\n" + "| --- " * 4 + "|")
+    for subset in arguments.subsets:
+        each_sensor(subset, read_fleet(subset), read_fleet(subset, split="test"))
+    each_sensor("Pumps", simulate_fleet(), simulate_test_fleet(200))

@@ -47,7 +47,9 @@ def test_crps_of_a_normal_distribution(z):
 def test_reliability_tells_a_true_distribution_from_a_narrow_one():
     true = np.random.default_rng(0).normal(size=5000)
     right, narrow = (
-        metrics.distribution_scores(np.tile(stats.norm.ppf(metrics.LEVELS, 0, scale), (5000, 1)), true)
+        metrics.distribution_scores(
+            np.tile(stats.norm.ppf(metrics.LEVELS, 0, scale), (5000, 1)), true
+        )
         for scale in (1, 1e-9)
     )
     assert right["reliability"] < 0.015

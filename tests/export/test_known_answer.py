@@ -25,17 +25,21 @@ def notices(sections):
 def test_a_missing_stage(model):
     sections = format.read(bytes(export(model)))
     assert not notices(sections)
-    unseen = [tag for tag in sections if not notices({t: s for t, s in sections.items() if t != tag})]
+    unseen = [
+        tag for tag in sections if not notices({t: s for t, s in sections.items() if t != tag})
+    ]
     assert set(unseen) <= {"META"}
 
 
 def test_a_table_of_zeros(model):
-    sections, frontend = format.read(bytes(export(model))), model._trained.frontend
+    sections, pipeline = format.read(bytes(export(model))), model._trained.pipeline
     unseen = []
-    for stage, fields in frontend.stages.items():
+    for stage, fields in pipeline.stages.items():
         for name, values in fields.items():
             if np.size(values) > 1 and np.any(values):
                 zeroed = {stage: {**fields, name: np.zeros_like(values)}}
                 if not notices(sections | format.device_model.stage_sections(zeroed)):
                     unseen.append(f"{stage}.{name}")
-    assert unseen == []
+    # The second opinion borrows the model's probabilities, and trends have no residuals.
+    unread = ["cleaning.tolerances", "cleaning.jumps"] * (model.settings.features == "trends")
+    assert unseen == [*unread, "fallback_distribution.probabilities"]

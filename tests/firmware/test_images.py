@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from unicorn import UC_HOOK_MEM_WRITE
 
 import kafedge
 from kafedge.edge import export, firmware, replay
@@ -54,16 +53,17 @@ def test_the_simulators_agree_on_instructions_and_ram(needs_qemu, life_bins, fle
 
 
 def test_nothing_outside_the_reported_ram_is_written(device, life_bins, unit):
-    written = set()
-
-    def note(cpu, access, address, size, value, _):
-        written.update(range(address, address + size))
-
-    device.line.cpu.hook_add(UC_HOOK_MEM_WRITE, note, begin=0x2000_0000, end=0x203F_FFFF)
-    device.line.cpu.ctl_flush_tb()
+    # Not by a hook on writes, under which Unicorn runs some IT blocks wrongly.
+    start, stack, size = 0x2000_0000, 8 * 1024, 64 * 1024
+    spare = start + stack + device.measure().statics
+    device.line.cpu.mem_write(spare + 256, b"\xa5" * (size - stack - 1024))
+    before = np.frombuffer(device.line.cpu.mem_read(start, size), np.uint32)
     device.install(life_bins[0])
     device.call_all(unit(life_bins[0])[0][:3])
-    assert max(written) + 1 - min(written) == device.measure().ram
+    written = np.flatnonzero(
+        before != np.frombuffer(device.line.cpu.mem_read(start, size), np.uint32)
+    )
+    assert 4 * (written[-1] + 1 - written[0]) == device.measure().ram
 
 
 def test_the_runtime_takes_at_most_20_kib():

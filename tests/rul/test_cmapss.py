@@ -16,13 +16,13 @@ def held_out(cmapss):
 
 
 @pytest.mark.parametrize(
-    ("name", "most"), [("FD001", 10.6), ("FD002", 10.7), ("FD003", 10.5), ("FD004", 12.3)]
+    ("name", "most"), [("FD001", 9.4), ("FD002", 9.85), ("FD003", 9.55), ("FD004", 10.4)]
 )
 def test_accuracy_and_size(engines, judge, name, most):
     model, test = engines(name)
     rmse, coverage = judge(model, test)
     assert rmse <= most
-    assert coverage >= 0.85
+    assert coverage >= 0.91
     assert model.cap == 125
     assert model.summary()["regimes"] == (6 if name in ("FD002", "FD004") else 1)
     assert model.summary()["model_bytes"] <= 12 * 1024

@@ -11,11 +11,7 @@ from kafedge import read_fleet
 def misses(cases):
     """The hazards under which the answers are wrong or useless, with their figures."""
     found = {name: hazards.figures(model, fleet) for name, model, fleet in cases}
-    return {
-        name: it
-        for name, it in found.items()
-        if it["coverage"] < 0.8 or it["below"] > 0.12 or it["width"] > 2 / 3 or it["ranked"] < 0.8
-    }
+    return {name: it for name, it in found.items() if hazards.is_miss(it)}
 
 
 @pytest.mark.parametrize(

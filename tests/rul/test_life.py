@@ -29,7 +29,7 @@ from kafedge.rul.uncertainty.calibration import Distribution
 ONE, LAGS = np.ones((1, 1)), (5, 19, 59)
 CLOCK = Clock.fit(Timescale(cap=125, step=1, origin=0, cycle=1, knows_age=True), LAGS)
 SCALING = Scaling(0 * ONE, ONE, np.zeros((1, 0)))
-CLEANING = Cleaning([-1e3], [1e3], *[[UNLIMITED]] * 3, 1, 6, 16, 59, 0.1)
+CLEANING = Cleaning([-1e3], [1e3], *[[UNLIMITED]] * 4, 1, 6, 16, 59, 0.1)
 PLAIN = Pipeline().with_stages(CLOCK, SCALING, CLEANING, Averages(*LAGS))
 GATED = PLAIN.with_stages(replace(CLEANING, lows=[-10], highs=[10], gates=[1], rests=[5.5]))
 GUARDED = PLAIN.with_stages(replace(CLOCK, longest_gap=25))

@@ -30,10 +30,12 @@ def silent(count, seed):
 
 
 def pumps(count, seed):
-    return simulate_fleet(count, seed=seed).to_frame()
+    return simulate_fleet(count, seed=seed).to_frame().with_columns(failed=1)
 
 
-@pytest.mark.parametrize(("make", "recipe"), [(pumps, "health"), (parts, "trends"), (silent, "age")])
+@pytest.mark.parametrize(
+    ("make", "recipe"), [(pumps, "health"), (parts, "trends"), (silent, "age")]
+)
 def test_each_recipe_is_chosen_and_ships(make, recipe):
     model, unseen = RulModel(cap=100).fit(make(45, 1)), make(6, 2)
     summary = model.summary()
@@ -66,12 +68,12 @@ def test_levels_are_used_and_a_new_one_gets_a_status(tmp_path):
 
     export(model).save_c_header(tmp_path / "model.h", "pump")
     header = (tmp_path / "model.h").read_text()
-    assert '_LEVELS {"Acme", "Borg & Co", "Crux"}' in header
+    assert '_LEVELS {"Acme", "Borg \\046 Co", "Crux"}' in header
     assert "#define PUMP_LEVEL_MAKE_BORG_CO 1" in header
 
 
 def test_two_failed_units_are_enough():
-    unseen = simulate_fleet(30, seed=9)
+    unseen = pumps(30, 9)
     models = [RulModel(cap=125).fit(simulate_fleet(2, seed=seed)) for seed in range(5)]
     assert np.mean([model.evaluate(unseen)["coverage"] for model in models]) >= 0.85
 
@@ -84,11 +86,16 @@ def test_censored_units_are_scored(pump_model):
 
 @pytest.mark.parametrize(
     ("name", "most"),
-    [("amplifiers", 0.6), ("lasers", 0.6), ("milling", 1), ("bearings", 1.05), ("handpumps", 1.05)],
+    [
+        ("amplifiers", 0.25),
+        ("lasers", 0.2),
+        ("milling", 0.95),
+        ("bearings", 1),
+        ("handpumps", 1.03),
+    ],
 )
 def test_real_fleets_beside_age_alone(data_folder, name, most):
     result = RulModel(cap=real_fleets.CAPS[name], seed=1).backtest(real_fleets.fleet_named(name))
-    print(name, result["rmse"] / result["age_rmse"])
     assert result["rmse"] <= most * result["age_rmse"]
     assert result["crps"] <= 1.1 * result["age_crps"]
     assert result["coverage"] >= 0.85
@@ -98,8 +105,9 @@ def test_a_spent_cell_that_is_seen_once(data_folder):
     cells = real_fleets.fleet_named("cells-hust")
     held = np.arange(cells.n_units) % 3 == 0
     model = RulModel(cap=1000).fit(cells.take_units(~held))
-    last = read_fleet(cells.take_units(held).to_frame().group_by(cells.columns.unit).last(), like=model.columns)
+    last = read_fleet(
+        cells.take_units(held).to_frame().group_by(cells.columns.unit).last(), like=model.columns
+    )
     answers = model.predict(last)
-    print(answers.describe())
     assert (answers["lower"] == 0).mean() >= 0.88
     assert answers["rul"].median() < 100

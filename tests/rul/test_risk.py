@@ -21,7 +21,10 @@ def test_the_interval_and_p_fail_are_views_of_the_survival_curve(pump_model, oth
     np.testing.assert_allclose(answers["p_fail"], 1 - curves[:, 10], atol=1e-6)
     inner = ((answers["lower"] > 5) & (answers["upper"] < pump_model.cap - 5)).to_numpy()
     for bound, share in ("lower", 0.95), ("upper", 0.05):
-        at = [np.interp(time, times, curve) for time, curve in zip(answers[bound], curves, strict=True)]
+        at = [
+            np.interp(time, times, curve)
+            for time, curve in zip(answers[bound], curves, strict=True)
+        ]
         assert np.median(np.array(at)[inner]) == pytest.approx(share, abs=0.02)
 
 
@@ -73,6 +76,8 @@ def test_c_and_the_serial_protocol_give_the_hosts_probability(pump_model, c_runt
             runtime.step(age, row)
             from_c.append(runtime.failure_probability(25))
             device.call(Command.READING, np.float32([age, *row]).tobytes())
-            from_serial.append(struct.unpack("<If", device.call(Command.FAILURE_PROBABILITY, time))[1])
+            from_serial.append(
+                struct.unpack("<If", device.call(Command.FAILURE_PROBABILITY, time))[1]
+            )
     assert from_c == from_serial == expected
     assert min(expected) < 0.01 < 0.99 < max(expected)

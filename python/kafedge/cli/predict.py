@@ -9,8 +9,10 @@ from kafedge import files
 from kafedge.cli import options
 from kafedge.cli.inputs import model_and_fleet, protect_inputs
 from kafedge.cli.output import write_csv
+from kafedge.cli.streams import is_stream_model, signals_for
 from kafedge.data import Columns
 from kafedge.errors import SettingError
+from kafedge.loading import load
 
 
 @click.command()
@@ -49,6 +51,14 @@ def command(
     protect_inputs(state, model_path, output, *data)
     if state and output and state.resolve() == output.resolve():
         raise SettingError(f"{output} cannot be both the state and the output")
+    if is_stream_model(model_path):
+        from kafedge.streams.evaluation import predict_table  # slow to import
+
+        if state or views["within"] is not None or views["failure_cost"] is not None:
+            raise SettingError("--state, --within and --failure-cost are for remaining-life models")
+        stream = load(model_path)
+        signals = signals_for(stream.summary(), data, columns.sheet)
+        return write_csv(predict_table(stream, signals), output)
     model, fleet = model_and_fleet(model_path, data, columns)
     if state is None:
         write_csv(model.predict(fleet, **views), output)

@@ -344,8 +344,6 @@ class Fallback:
     """Until a history is this long, wear at its start, or faster wear, could have gone unseen."""
     informed = 0.5
     """Of the variance. A second opinion that explains less would only condemn young units."""
-    fault_share = 0.6
-    """The other sensors still tell most of the wear."""
 
 
 class Repair:

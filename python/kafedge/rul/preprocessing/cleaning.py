@@ -9,6 +9,7 @@ from kafedge import arrays
 from kafedge.arrays import Floats
 from kafedge.pipeline import UNLIMITED, Pipeline, Stage
 from kafedge.rul.config import Sensors, Time
+from kafedge.rul.preprocessing.clock import Clock
 from kafedge.rul.preprocessing.wear import is_fixed
 from kafedge.rul.samples.histories import Histories
 from kafedge.rul.timescale import Timescale
@@ -23,6 +24,7 @@ class Cleaning(Stage):
     gates: Floats
     rests: Floats
     tolerances: Floats
+    jumps: Floats
     step: float
     gate_gap: float
     restless: float
@@ -45,6 +47,7 @@ class Cleaning(Stage):
             gates=unlimited,
             rests=np.where(is_fixed(sensors), UNLIMITED, time.step * _longest_rests(sensors)),
             tolerances=unlimited,
+            jumps=unlimited,
             step=time.step,
             gate_gap=time.step + lags[0],
             restless=Sensors.restless * time.step,
@@ -60,15 +63,28 @@ class Cleaning(Stage):
         return replace(self, gates=np.where(self.rests < UNLIMITED, gates, UNLIMITED))
 
     def cross_checked(self, pipeline: Pipeline, histories: Histories) -> Self:
-        """With how far a sensor may stray from what the others imply."""
-        residuals = np.abs(pipeline.observe(histories.rows(), "residuals")[0])
-        largest = histories.largest(residuals)
-        # A training unit may have had a faulty sensor too.
-        largest = np.minimum(largest, np.quantile(largest, 1 - Sensors.faulty_share, axis=0))
-        # Few units understate how much units differ.
-        margin = Sensors.tolerance * (1 + 5 / len(histories)) * largest.std(axis=0)
-        tolerances = np.maximum(largest.mean(axis=0) + margin, Sensors.beyond * largest.max(axis=0))
-        return replace(self, tolerances=np.maximum(tolerances, Sensors.least_tolerance))
+        """With how far, and how suddenly, a sensor may stray from what the others imply."""
+        residuals = pipeline.observe(histories.rows(), "residuals")[0]
+        steps = np.maximum(np.diff(histories.age, prepend=0) / self.step, 1)
+        weight = (histories.watched > pipeline[Clock].baseline) / steps
+        jumps = _beyond_sound(np.diff(residuals, axis=0, prepend=0) * weight[:, None], histories)
+        return replace(
+            self,
+            tolerances=np.maximum(_beyond_sound(residuals, histories), Sensors.least_tolerance),
+            jumps=np.where(jumps > 0, jumps, UNLIMITED),
+        )
+
+
+def _beyond_sound(values: Floats, histories: Histories) -> Floats:
+    """For each column, a size that a sound unit seldom reaches in its whole life."""
+    largest = histories.largest(np.abs(values))
+    # A training unit may have had a faulty sensor too.
+    largest = np.minimum(largest, np.quantile(largest, 1 - Sensors.faulty_share, axis=0))
+    # Few units understate how much units differ.
+    margin = Sensors.tolerance * (1 + 5 / len(histories)) * largest.std(axis=0)
+    return np.asarray(
+        np.maximum(largest.mean(axis=0) + margin, Sensors.beyond * largest.max(axis=0))
+    )
 
 
 def _longest_rests(histories: Histories) -> Floats:

@@ -19,8 +19,9 @@ def replacement_threshold(
     order = np.argsort(risks, kind="stable")
     served = np.cumsum(times[order])
     failures = np.cumsum((times * risks)[order]) / within
-    renewals = served[-1] / mean_life
-    rates = (renewals + (failure_cost - 1) * np.minimum(failures, renewals))[served > 0] / served[
-        served > 0
-    ]
-    return min(float(rates.min()) * within / (failure_cost - 1), 1.0)
+    renewals = max(served[-1] / mean_life, failures[-1])
+    costs = renewals + (failure_cost - 1) * failures
+    rate = (costs[served > 0] / served[served > 0]).min()
+    # No replacement removes the risk that even the soundest unit runs.
+    least_risk = risks[times > 0].min()
+    return min(float(least_risk + rate * within / (failure_cost - 1)), 1.0)

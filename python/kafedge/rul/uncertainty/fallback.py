@@ -46,7 +46,6 @@ class Fallback(Stage):
     youth: float = 0
     youth_width: float = 1
     sparse_share: float = config.Fallback.sparse_share
-    fault_share: float = config.Fallback.fault_share
 
 
 def with_second_opinion(

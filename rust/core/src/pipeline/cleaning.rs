@@ -39,6 +39,8 @@ record! {
         rests,
         /// The largest residual of a sound sensor.
         tolerances,
+        /// The most that its residual moves in a step, past the baseline.
+        jumps,
     }
 }
 
@@ -104,6 +106,7 @@ impl Cleaning<'_> {
             false => (moment.elapsed / rules.gate_gap).max(1.0),
         };
         let parted_beyond = (rules.near_worst * faults.worst).max(1.0);
+        let mut jump = 0.0;
         let (mut flags, mut lasting, mut believed, mut worst) = (0, false, false, 0.0);
 
         let sensors = self.limits.iter().zip(watches).zip(values).zip(expected);
@@ -146,10 +149,16 @@ impl Cleaning<'_> {
                 }
             }
 
-            watch.residual = match moment.is_first {
-                true => 0.0,
-                false => between(watch.residual, watch.mean - expected, rules.residual_gain),
+            let moved = rules.residual_gain * (watch.mean - expected - watch.residual);
+            watch.residual = if moment.is_first {
+                0.0
+            } else {
+                watch.residual + moved
             };
+            // Units differ, so a small step may stay within the tolerance. Its suddenness shows.
+            if moved.abs() > limits.jumps * jump {
+                jump = moved.abs() / limits.jumps;
+            }
             watch.mean = between(watch.mean, clean, moment.gain);
             let parting = watch.residual.abs() / limits.tolerances;
             if parting > worst {
@@ -166,6 +175,9 @@ impl Cleaning<'_> {
         faults.taint = match lasting {
             // What enters the baseline is never forgotten.
             true if believed && moment.in_baseline => f32::MAX,
+            _ if !moment.in_baseline && jump * rest > moment.elapsed => {
+                faults.taint.max(rules.fault_memory)
+            }
             true => (faults.taint + moment.elapsed)
                 .min(rules.fault_memory)
                 .max(faults.taint),

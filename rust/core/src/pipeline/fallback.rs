@@ -28,8 +28,6 @@ record! {
         /// The lower tail is wholly this one's up to `youth_width` before it.
         youth,
         youth_width,
-        /// Its least share of the distribution while a sensor is faulty.
-        fault_share,
     }
 }
 
@@ -55,7 +53,7 @@ pub struct Shares {
     pub of_distribution: f32,
     /// Of the lower tail alone, which it can only lengthen.
     pub of_tail: f32,
-    /// Its table: 0 as a rule, 1 if little stands behind the answer, and 2 if the unit may be
+    /// Its table: 0 as a rule, 1 if few or faulty readings stand behind it, and 2 if the unit may be
     /// wearing faster than any in training.
     pub kind: f32,
     pub flags: u32,
@@ -83,12 +81,9 @@ impl Fallback<'_> {
             true => 0.0,
             false => ramp(rules.youth, of.watched, rules.youth_width),
         };
-        let faulty = match raised(status::SENSOR_FAULT | status::UNFAMILIAR_CONDITIONS) {
-            true => rules.fault_share,
-            false => 0.0,
-        };
-        let is_brief =
-            of.sparseness > 0.5 || raised(status::SHORT_HISTORY | status::UNFAMILIAR_AGE);
+        let faulty = f32::from(raised(status::SENSOR_FAULT | status::UNFAMILIAR_CONDITIONS));
+        let is_brief = of.sparseness > 0.5
+            || raised(status::SHORT_HISTORY | status::UNFAMILIAR_AGE | status::SENSOR_FAULT);
         let may_be_fast = largest(&[young, unusual]) > largest(&[doubt, of.sparseness, faulty]);
         Shares {
             kind: if may_be_fast {
