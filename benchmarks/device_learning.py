@@ -25,10 +25,10 @@ def device_lives(model_bin: bytes, failed: list[Fleet], test: Fleet) -> NDArray[
     ages = np.concatenate([fleet.age for fleet in fleets], dtype=np.float32)
     readings = np.vstack([fleet.matrix(names, np.float32) for fleet in fleets])
     failures = np.array([unit.age[-1] for unit in failed] + [np.nan] * test.n_units, np.float32)
-    lives, *_ = _native.EdgeModel(model_bin).run_fleet(
+    answers = _native.EdgeModel(model_bin).run_fleet(
         np.append(0, lengths.cumsum()), ages, np.ascontiguousarray(readings), failures
     )
-    return lives[-test.n_rows :][test.last]
+    return answers[-test.n_rows :, 0][test.last]
 
 
 def trial(train: Fleet, test: Fleet, seed: int, budget: int, record: int) -> list[list[float]]:

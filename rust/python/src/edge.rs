@@ -93,19 +93,19 @@ struct PySum<'py> {
 
 #[pyfunction]
 fn encode_sum(sum: PySum<'_>, split: u16) -> PyResult<Vec<u8>> {
-    let centres = sum.centers.as_array();
+    let centers = sum.centers.as_array();
     let kernel = match sum.polynomial {
         Some((offset, degree)) => Kernel::Polynomial { offset, degree },
         None => Kernel::Gaussian(
             sum.grid
-                .map(|grid| grid.for_inputs(centres.ncols()))
+                .map(|grid| grid.for_inputs(centers.ncols()))
                 .transpose()?,
         ),
     };
     let sum = Sum {
         kernel,
         bandwidths: &sum.bandwidths,
-        centres,
+        centers,
         weights: sum.weights.as_array(),
         feedback: sum.feedback,
         previous: sum.previous,

@@ -134,11 +134,15 @@ def add_fallback(
     # One that knows little differs from any good model, and that is no sign of trouble.
     if errors[0] < (1 - rules.informed) * errors[1]:
         fallback = _watchful(fallback, sound, on_sound, time)
+    distribution = calibration.distribution(plan.probabilities, rows.failed_units, survivors)
+    # Faster wear is a guess. It may move the lower bound, but must not have young units replaced.
+    if_fast = distribution.offsets[2]
+    np.maximum(if_fast, if_fast[:, [int(distribution.lower)]], out=if_fast)
     return with_second_opinion(
         pipeline.with_stages(fallback),
         whole.pipeline[Metric],
         whole.regressor.kernel_sum(),
-        calibration.distribution(plan.probabilities, rows.failed_units, survivors),
+        distribution,
     )
 
 

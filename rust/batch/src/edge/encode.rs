@@ -20,13 +20,13 @@ pub struct Grid {
 
 impl Grid {
     /// The finest grid that holds `centres` with room around them for a Gaussian this wide.
-    pub fn around(centres: ArrayView2<'_, f64>, bandwidth: f64, width: Width) -> Self {
-        let origin = centres.map_axis(Axis(0), |column| {
+    pub fn around(centers: ArrayView2<'_, f64>, bandwidth: f64, width: Width) -> Self {
+        let origin = centers.map_axis(Axis(0), |column| {
             let low = column.fold(f64::INFINITY, |a, &b| a.min(b));
             let high = column.fold(f64::NEG_INFINITY, |a, &b| a.max(b));
             f64::from(low.midpoint(high) as f32)
         });
-        let offsets = &centres - &origin;
+        let offsets = &centers - &origin;
         let quanta = f64::from(width.quanta_per_step());
         let extent = offsets.fold(0.0, |most, offset| offset.abs().max(most));
         // Rounding can push a centre outwards by half a step along every axis.
@@ -46,13 +46,13 @@ impl Grid {
     }
 
     /// The nearest points of the grid.
-    pub fn round(&self, centres: ArrayView2<'_, f64>) -> Array2<f64> {
-        self.coordinates(centres) * self.step + &self.origin
+    pub fn round(&self, centers: ArrayView2<'_, f64>) -> Array2<f64> {
+        self.coordinates(centers) * self.step + &self.origin
     }
 
-    fn coordinates(&self, centres: ArrayView2<'_, f64>) -> Array2<f64> {
+    fn coordinates(&self, centers: ArrayView2<'_, f64>) -> Array2<f64> {
         let largest = largest_coordinate(self.width);
-        (&centres - &self.origin)
+        (&centers - &self.origin)
             .mapv(|offset| (offset / self.step).round().clamp(-largest, largest))
     }
 
@@ -61,25 +61,25 @@ impl Grid {
     }
 
     /// Whether the runtime's integers can hold this kernel's rate, and every distance that counts.
-    fn holds(&self, centres: ArrayView2<'_, f64>, bandwidth: f64) -> bool {
-        let offsets = self.coordinates(centres) * self.step;
+    fn holds(&self, centers: ArrayView2<'_, f64>, bandwidth: f64) -> bool {
+        let offsets = self.coordinates(centers) * self.step;
         reach(offsets.view(), bandwidth) <= f64::from(RADIUS) * self.quantum()
             && rate(bandwidth) * self.quantum().powi(2) < 0.5
     }
 
     /// The centres in groups, each group a pair of coordinates at a time.
-    fn interleave(&self, centres: ArrayView2<'_, f64>, bytes: &mut Vec<u8>) {
-        let (count, inputs) = centres.dim();
+    fn interleave(&self, centers: ArrayView2<'_, f64>, bytes: &mut Vec<u8>) {
+        let (count, inputs) = centers.dim();
         let mut padded = Array2::zeros((count.next_multiple_of(GROUP), inputs.next_multiple_of(2)));
         padded
             .slice_mut(s![..count, ..inputs])
-            .assign(&self.coordinates(centres));
+            .assign(&self.coordinates(centers));
         for block in padded.exact_chunks((GROUP, 2)) {
             match self.width {
                 Width::Int16 => bytes.extend(block.iter().flat_map(|&n| (n as i16).to_le_bytes())),
                 Width::Int8 => {
-                    for two_centres in block.exact_chunks((2, 2)) {
-                        bytes.extend(two_centres.t().iter().map(|n| (n + 128.0) as u8));
+                    for two_centers in block.exact_chunks((2, 2)) {
+                        bytes.extend(two_centers.t().iter().map(|n| (n + 128.0) as u8));
                     }
                 }
             }
@@ -118,7 +118,7 @@ pub enum Kernel {
 pub struct Sum<'a> {
     pub kernel: Kernel,
     pub bandwidths: &'a [f64],
-    pub centres: ArrayView2<'a, f64>,
+    pub centers: ArrayView2<'a, f64>,
     /// A row a centre, and a column a bandwidth.
     pub weights: ArrayView2<'a, f64>,
     pub feedback: f64,
@@ -140,7 +140,7 @@ pub enum EncodeError {
 impl Sum<'_> {
     /// The payload of the `KSUM` section.
     pub fn encode(&self) -> Result<Vec<u8>, EncodeError> {
-        let (count, inputs) = self.centres.dim();
+        let (count, inputs) = self.centers.dim();
         let mut constants = vec![self.feedback, self.previous];
         let (form, padded) = match &self.kernel {
             Kernel::Polynomial { offset, degree } => {
@@ -173,8 +173,8 @@ impl Sum<'_> {
             put_floats(&mut bytes, &[0.0; GROUP][..padded - count])?;
         }
         match &self.kernel {
-            Kernel::Gaussian(Some(grid)) => grid.interleave(self.centres, &mut bytes),
-            _ => put_floats(&mut bytes, self.centres)?,
+            Kernel::Gaussian(Some(grid)) => grid.interleave(self.centers, &mut bytes),
+            _ => put_floats(&mut bytes, self.centers)?,
         }
         Ok(bytes)
     }
@@ -183,7 +183,7 @@ impl Sum<'_> {
         match &self.kernel {
             Kernel::Polynomial { .. } => put_floats(bytes, &[bandwidth.powi(-2)]),
             Kernel::Gaussian(None) => put_floats(bytes, &[rate(bandwidth)]),
-            Kernel::Gaussian(Some(grid)) if grid.holds(self.centres, bandwidth) => {
+            Kernel::Gaussian(Some(grid)) if grid.holds(self.centers, bandwidth) => {
                 let rate = rate(bandwidth) * grid.quantum().powi(2) * FIXED_ONE;
                 bytes.extend((rate.round() as u32).to_le_bytes());
                 Ok(())

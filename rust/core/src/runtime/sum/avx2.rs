@@ -33,7 +33,7 @@ fn sum<const WORDS: usize>(
 ) -> [f32; GROUP] {
     let V3 { sse, avx, avx2, .. } = cpu;
     let mut groups = term
-        .centres
+        .centers
         .as_chunks()
         .0
         .chunks_exact(term.pairs.len().max(1));
@@ -62,8 +62,8 @@ fn sum<const WORDS: usize>(
 
 #[inline(always)]
 fn widen(V3 { ssse3, avx2, .. }: V3, low: [u32; 2], high: [u32; 2]) -> __m256i {
-    const BY_CENTRE: [u8; 16] = [0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15];
-    let bytes: __m128i = ssse3._mm_shuffle_epi8(cast([low, high]), cast(BY_CENTRE));
+    const BY_CENTER: [u8; 16] = [0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15];
+    let bytes: __m128i = ssse3._mm_shuffle_epi8(cast([low, high]), cast(BY_CENTER));
     avx2._mm256_slli_epi16::<5>(avx2._mm256_cvtepu8_epi16(bytes))
 }
 
@@ -107,11 +107,11 @@ mod tests {
             width in prop_oneof![Just(Width::Int8), Just(Width::Int16)],
             pairs in vec(any::<u32>(), 1..10),
             weights in vec(proptest::array::uniform4(-100f32..100.0), 0..40),
-            centres in vec(any::<u32>(), 9 * 40 * GROUP),
+            centers in vec(any::<u32>(), 9 * 40 * GROUP),
             rate in prop_oneof![0..30u32, 0..1u32 << 31],
         ) {
-            let centres = &centres[..weights.len() * pairs.len() * width.words_per_pair()];
-            let term = Term { width, pairs: &pairs, centres, weights: &weights, rate };
+            let centers = &centers[..weights.len() * pairs.len() * width.words_per_pair()];
+            let term = Term { width, pairs: &pairs, centers, weights: &weights, rate };
             prop_assert_eq!(term.fastest_lanes().map(f32::to_bits), term.lanes().map(f32::to_bits));
         }
     }

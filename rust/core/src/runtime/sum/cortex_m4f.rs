@@ -33,14 +33,14 @@ pub(super) fn lanes(term: &Term<'_>) -> [f32; GROUP] {
         sums: [0.0; GROUP],
     };
     let words = term.group_words().saturating_mul(term.weights.len());
-    if (1..=term.centres.len()).contains(&words) {
+    if (1..=term.centers.len()).contains(&words) {
         let run = match term.width {
             Width::Int8 => sum_int8,
             Width::Int16 => sum_int16,
         };
         // SAFETY: there is at least one pair and one group, so each loop meets its end pointer,
         // and by then it has read `words` words of centres, which the slice holds.
-        unsafe { run(&mut job, term.centres.as_ptr(), weights.start) };
+        unsafe { run(&mut job, term.centers.as_ptr(), weights.start) };
     }
     job.sums
 }
@@ -51,7 +51,7 @@ macro_rules! kernel_sum {
     ($name:ident, $load:literal, $($($subtract:literal),+ => $gap:literal $sum:literal;)+) => {
         // SAFETY: it keeps to the C calling convention, restoring r4–r11 and leaving s16–s31 alone.
         #[unsafe(naked)]
-        unsafe extern "C" fn $name(job: &mut Job, centres: *const u32, weights: *const [f32; GROUP]) {
+        unsafe extern "C" fn $name(job: &mut Job, centers: *const u32, weights: *const [f32; GROUP]) {
             naked_asm!(
                 ".cpu cortex-m4",
                 ".fpu fpv4-sp-d16",

@@ -76,7 +76,7 @@ pub(super) struct Term<'a> {
     pub width: Width,
     /// The input in quanta, two coordinates to a word.
     pub pairs: &'a [u32],
-    pub centres: &'a [u32],
+    pub centers: &'a [u32],
     pub weights: &'a [[f32; GROUP]],
     /// Halvings of the kernel per squared quantum, with 32 fractional bits. Below 2³¹.
     pub rate: u32,
@@ -110,7 +110,7 @@ impl Term<'_> {
     #[cfg_attr(cortex_m4f, expect(dead_code))]
     pub fn lanes(&self) -> [f32; GROUP] {
         let mut sums = [0.0; GROUP];
-        let groups = self.centres.chunks_exact(self.group_words().max(1));
+        let groups = self.centers.chunks_exact(self.group_words().max(1));
         for (group, weights) in groups.zip(self.weights) {
             let distances = match self.width {
                 Width::Int8 => self.distances(group, widen),

@@ -44,7 +44,7 @@ pub struct KernelSum<'a> {
     constants: &'a [f32],
     /// For each bandwidth, its rate and then its weights.
     terms: &'a [u32],
-    centres: &'a [u32],
+    centers: &'a [u32],
 }
 
 impl<'a> KernelSum<'a> {
@@ -55,7 +55,7 @@ impl<'a> KernelSum<'a> {
         split: 0,
         constants: &[],
         terms: &[],
-        centres: &[],
+        centers: &[],
     };
 
     pub fn parse(section: &'a [u8]) -> Result<Self, Error> {
@@ -65,7 +65,7 @@ impl<'a> KernelSum<'a> {
         let [inputs, count] = fields.value::<[u32; 2]>()?;
         let (inputs, count) = (inputs as usize, count as usize);
         let form = *Form::ALL.get(form).ok_or(Error::Unsupported)?;
-        let (constants, centre_words) = match form {
+        let (constants, center_words) = match form {
             Form::Polynomial => (4, count.saturating_mul(inputs)),
             Form::Gaussian => (2, count.saturating_mul(inputs)),
             Form::Grid(width) if count % GROUP == 0 => {
@@ -87,7 +87,7 @@ impl<'a> KernelSum<'a> {
             split,
             constants: fields.slice(constants)?,
             terms: fields.slice(count.saturating_add(1).saturating_mul(terms))?,
-            centres: fields.slice(centre_words)?,
+            centers: fields.slice(center_words)?,
         })
     }
 
@@ -117,12 +117,12 @@ impl<'a> KernelSum<'a> {
             return Err(Error::Malformed);
         };
         let sum = match (self.form, constants) {
-            (Form::Polynomial, &[offset, degree]) => self.float_sum(|centre, rate| {
-                let product = centre.iter().zip(x).fold(0.0, |sum, (c, x)| sum + c * x);
+            (Form::Polynomial, &[offset, degree]) => self.float_sum(|center, rate| {
+                let product = center.iter().zip(x).fold(0.0, |sum, (c, x)| sum + c * x);
                 num_traits::pow(rate * product + offset, degree as usize)
             }),
-            (Form::Gaussian, _) => self.float_sum(|centre, rate| {
-                let distance = centre
+            (Form::Gaussian, _) => self.float_sum(|center, rate| {
+                let distance = center
                     .iter()
                     .zip(x)
                     .fold(0.0, |sum, (c, x)| sum + (x - c) * (x - c));
@@ -157,10 +157,10 @@ impl<'a> KernelSum<'a> {
 
     fn float_sum(&self, kernel: impl Fn(&[f32], f32) -> f32) -> f32 {
         self.sum_terms(|rate, weights| {
-            let (mut sum, mut centres) = (0.0, bytemuck::must_cast_slice(self.centres));
+            let (mut sum, mut centers) = (0.0, bytemuck::must_cast_slice(self.centers));
             for weight in weights {
-                let centre = centres.split_off(..self.inputs).unwrap_or_default();
-                sum += weight * kernel(centre, f32::from_bits(rate));
+                let center = centers.split_off(..self.inputs).unwrap_or_default();
+                sum += weight * kernel(center, f32::from_bits(rate));
             }
             sum
         })
@@ -176,7 +176,7 @@ impl<'a> KernelSum<'a> {
             let term = Term {
                 width,
                 pairs,
-                centres: self.centres.get(first_word..).unwrap_or_default(),
+                centers: self.centers.get(first_word..).unwrap_or_default(),
                 weights: weights
                     .as_chunks()
                     .0
