@@ -139,8 +139,8 @@ class Health:
     """Beyond two indexes, each takes this many failed units to learn."""
     attribute_evidence = 2.5
     """Standard errors by which a fixed attribute must go with the lifetime."""
-    age_weight, seen_weight, trend_weight = 6.0, 2.0, 2.0
-    """How much the first pilot makes of the age and, in late joiners, the time seen and trends."""
+    age_weight, seen_weight = 6.0, 2.0
+    """How much the first pilot makes of the age and, in late joiners, the time seen."""
     centers = 312
     """More gain under 1.5%, and each costs a device 29 instructions."""
     bandwidth, regularization = 0.7, 0.05

@@ -215,7 +215,5 @@ def _start(rows: Examples, late: bool) -> Floats:
     """To the clock, each average's distance from the baseline, and the baseline."""
     track = np.eye(PARTS)
     track[-1, :-1] = -1
-    if late:
-        track[:, :-1] *= config.Health.trend_weight
     clock = {AGE: config.Health.age_weight, SEEN: config.Health.seen_weight * late}
     return track_matrix(clock, [track] * by_signal(rows.tracks).shape[1])
