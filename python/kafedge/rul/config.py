@@ -68,6 +68,12 @@ class Leaks:
     """A noisy copy of the life is a line of slope 1, which no sensor has by chance."""
     lifetime_fit = 0.98
     """No attribute foretells the lifetime so well."""
+    bulk = (0.02, 0.98)
+    """Values are held within these quantiles, so that a few wild ones hide no leak."""
+    fewest_steps, mostly_tied = 100, 0.8
+    """For a staircase to be no chance, and for readings of equal life to speak for all."""
+    consecutive = 0.1
+    """Of the gaps between distinct whole numbers. A row number leaves at least this share at 1."""
 
 
 class Conditions:
@@ -93,6 +99,16 @@ class Conditions:
     """A condition with this share of its variance in its steps is noise to a trend."""
     sampled_rows = 12_000
     """Enough to find a regime of 1% of the readings."""
+    fewest_regressed, regressed_rows = 50, 20_000
+    """Rows. Fewer cannot bear the terms, and more change nothing."""
+    bulk = (0.005, 0.995)
+    """Values are held within these quantiles, so that spikes make no regime."""
+    most_by_age = 0.1
+    """Of a life. Two sides of a split that are further apart in it are wear, not regimes."""
+    within_share, least_width = 0.99, 0.01
+    """A regime's width holds that share of its rows, and allows for another file's rounding."""
+    beyond_farthest, beyond_usual = 1.3, 4
+    """A regime reaches a little beyond its farthest row, unless that is a spike."""
 
 
 class Sensors:
@@ -116,6 +132,12 @@ class Sensors:
     """It may also go this far beyond all but that share of them, since a few units may be odd."""
     near_worst = 0.8
     """A faulty sensor drags the expected values along, so the others' residuals rise too."""
+    few_units = 5
+    """n units understate how much units differ, by about this over n."""
+    least_spread = 0.3
+    """Of the usual, so that a coarse sensor that hardly moves in one regime does not dominate."""
+    bulk, spike, noise_share = (0.002, 0.998), 3, 0.95
+    """In training a spike lies beyond the bulk by its range, and by this multiple of the noise."""
     most_levels = 12
     """Of a text column, that get an indicator. Rarer ones are too few to learn from."""
 
@@ -147,8 +169,16 @@ class Health:
     """The bandwidth is a share of the root of the features' total variance."""
     enough_units = 70
     """With fewer, the filter is smoother in proportion."""
+    smoothing = 0.25
+    """The bandwidth grows by this power of that proportion."""
     apart = 3.0
     """Bandwidths to each side: whole and late histories then share one sum, and no centre."""
+    noise_ridge, noise_floor = 0.02, 1e-4
+    """So that no index rests on the small difference between two copies of a sensor."""
+    attribute_changes = 0.1
+    """A column that changes in under this share of the units is an attribute, with a few typos."""
+    worn_scatter, scatter_floor = 0.1, 1e-3
+    """Worn starts vary widely, so a start is judged mostly by how new ones vary."""
     false_late = 0.01
     """The share of new units' early readings that may look worn."""
 
@@ -351,6 +381,8 @@ class Repair:
     """In caps: wear is measured as exp(-life / this), which is about linear in the sensors."""
     least_recovery, mended = 0.35, 0.45
     """Of that wear, a repair undoes at least so much, and leaves at most so much."""
+    ridge = 0.01
+    """So that the measure of wear does not rest on small differences between like signals."""
     worn_life = 0.5
     """In caps. A unit that was never given less shows too little wear to tell a repair by."""
 

@@ -27,7 +27,8 @@ def fit_lateness(
     worn = early_tracks(augmenter.left_truncated(histories, rng), augmenter.time.cap)
     if min(len(new), len(worn)) < 2:
         return None
-    scatter = np.cov(new.T) + 0.1 * np.cov(worn.T) + 1e-3 * np.eye(new.shape[1])
+    scatter = np.cov(new.T) + config.Health.worn_scatter * np.cov(worn.T)
+    scatter += config.Health.scatter_floor * np.eye(new.shape[1])
     weights = np.linalg.solve(scatter, worn.mean(axis=0) - new.mean(axis=0))
     weights[CONSTANT] = -np.quantile(new @ weights, 1 - config.Health.false_late)
     return weights

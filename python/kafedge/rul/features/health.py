@@ -38,7 +38,7 @@ def _slow_features(scaled: Floats, histories: Histories, most: int) -> tuple[Flo
     least, taper = config.Health.least_signal, config.Health.taper
     within = _covariance(arrays.within_units(scaled, histories.starts))
     noise = _covariance(np.diff(scaled, axis=0)[histories.continues]) / 2
-    noise += np.diag(0.02 * np.diag(noise) + 1e-4)
+    noise += np.diag(config.Health.noise_ridge * np.diag(noise) + config.Health.noise_floor)
     whiten = np.linalg.inv(np.linalg.cholesky(noise)).T
     signal, axes = np.linalg.eigh(whiten.T @ within @ whiten)
     count = np.clip((signal > least).sum(), 1, most)

@@ -80,8 +80,7 @@ def _beyond_sound(values: Floats, histories: Histories) -> Floats:
     largest = histories.largest(np.abs(values))
     # A training unit may have had a faulty sensor too.
     largest = np.minimum(largest, np.quantile(largest, 1 - Sensors.faulty_share, axis=0))
-    # Few units understate how much units differ.
-    margin = Sensors.tolerance * (1 + 5 / len(histories)) * largest.std(axis=0)
+    margin = Sensors.tolerance * (1 + Sensors.few_units / len(histories)) * largest.std(axis=0)
     return np.asarray(
         np.maximum(largest.mean(axis=0) + margin, Sensors.beyond * largest.max(axis=0))
     )

@@ -37,7 +37,7 @@ def find_leaks(histories: Histories) -> tuple[dict[int, str], list[int]]:
 
 def _unexplained(values: Floats, key: Floats) -> Floats:
     """The share of each column's variance that no function of `key` explains."""
-    low, high = arrays.quantiles(values, 0.02, 0.98)
+    low, high = arrays.quantiles(values, *Leaks.bulk)
     tamed = np.where(high > low, values.clip(low, high), values)
     order = np.argsort(key, kind="stable")
     noise = np.array([_scatter(column, key[order]) for column in tamed[order].T])
@@ -52,9 +52,11 @@ def _scatter(column: Floats, key: Floats) -> float:
         return np.inf
     steps, tied = np.diff(column[present]), np.diff(key[present]) == 0
     # A rounded life or a class label such as "fails within 30" is a staircase: it never turns back.
-    if len(steps) > 100 and np.abs(steps).sum() < Leaks.staircase * np.ptp(column[present]):
+    if len(steps) > Leaks.fewest_steps and np.abs(steps).sum() < Leaks.staircase * np.ptp(
+        column[present]
+    ):
         return 0
-    squares = np.sort((steps[tied] if tied.mean() > 0.8 else steps) ** 2)
+    squares = np.sort((steps[tied] if tied.mean() > Leaks.mostly_tied else steps) ** 2)
     # A label that is set for a stretch in mid-life jumps up and down again.
     return float(np.mean(squares[: -3 if len(squares) > 100 else None]) / 2)
 
@@ -82,4 +84,4 @@ def _is_straight(values: Floats, key: Floats, histories: Histories) -> Mask:
 def _numbers_rows(values: Floats) -> Mask:
     """Whether a column holds consecutive whole numbers, in whatever order."""
     steps = np.diff(np.sort(values, axis=0), axis=0)
-    return np.asarray((steps >= 1).all(axis=0) & ((steps == 1).mean(axis=0) > 0.1))
+    return np.asarray((steps >= 1).all(axis=0) & ((steps == 1).mean(axis=0) > Leaks.consecutive))

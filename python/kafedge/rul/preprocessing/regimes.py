@@ -27,13 +27,15 @@ class Regimes(Stage):
     def fit(cls, conditions: Floats, groups: list[Indexes]) -> Self:
         centers = np.array([arrays.quantiles(conditions[rows], 0.5)[0] for rows in groups])
         offsets = [conditions[rows] - at for rows, at in zip(groups, centers, strict=True)]
-        width = arrays.quantiles(np.abs(np.concatenate(offsets)), 0.99)[0]
-        width = np.maximum(width, 0.01 * np.ptp(centers, axis=0))
+        width = arrays.quantiles(np.abs(np.concatenate(offsets)), Conditions.within_share)[0]
+        width = np.maximum(width, Conditions.least_width * np.ptp(centers, axis=0))
         # A condition that never varied may still be rounded differently in another file.
-        scales = 1 / np.where(width > 0, width, np.maximum(0.01 * np.abs(centers[0]), 1e-6))
+        scales = 1 / np.where(
+            width > 0, width, np.maximum(Conditions.least_width * np.abs(centers[0]), 1e-6)
+        )
         distances = (arrays.filled(np.concatenate(offsets) * scales) ** 2).sum(axis=1)
-        # A little beyond the farthest, unless that is a spike.
-        reach = min(1.3 * distances.max(), 4 * np.quantile(distances, 0.99))
+        usual = np.quantile(distances, Conditions.within_share)
+        reach = min(Conditions.beyond_farthest * distances.max(), Conditions.beyond_usual * usual)
         return cls(centers, scales, max(float(reach), 1))
 
     def locate(self, conditions: Floats) -> tuple[Indexes, Floats]:
@@ -80,7 +82,7 @@ def _best_cut(values: Floats, progress: Floats, by: list[int]) -> tuple[int, flo
     if not cuts:
         return None
 
-    tamed = values.clip(*arrays.quantiles(values, 0.005, 0.995))
+    tamed = values.clip(*arrays.quantiles(values, *Conditions.bulk))
     variance, scores = arrays.variance(tamed), {}
     for column, threshold in cuts:
         above, below = values[:, column] > threshold, values[:, column] <= threshold
@@ -89,6 +91,6 @@ def _best_cut(values: Floats, progress: Floats, by: list[int]) -> tuple[int, flo
         total, explained[column] = explained.sum(), 0
         by_age = abs(progress[above].mean() - progress[below].mean())
         chance = 1 / np.sqrt(min(above.sum(), below.sum()))
-        if explained.max() > Conditions.least_shift and by_age < 0.1 + chance:
+        if explained.max() > Conditions.least_shift and by_age < Conditions.most_by_age + chance:
             scores[column, threshold] = round(total, 6)
     return max(scores, key=scores.__getitem__, default=None)

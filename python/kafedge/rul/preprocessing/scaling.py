@@ -79,8 +79,9 @@ def fit_scaling(
         clean[rows] = part = tamed(values[rows][:, sensors])
         means[index], widths[index] = standard(part)
         widths[index] *= np.less(*arrays.extremes(part))
-    # A coarse sensor that hardly moves in one regime must not count for more there.
-    widths = np.where(widths > 0, np.maximum(widths, 0.3 * np.median(widths, axis=0)), 0)
+    widths = np.where(
+        widths > 0, np.maximum(widths, Sensors.least_spread * np.median(widths, axis=0)), 0
+    )
     scales = arrays.ratio(np.ones_like(widths), widths)
     scaled = (clean - means[regime]) * scales[regime]
 
@@ -105,10 +106,10 @@ def without_spikes(values: Floats) -> Floats:
     median = np.fmax(np.fmin(*inner), np.fmin(np.fmax(*inner), values))
 
     off = np.abs(values - median)
-    noise = arrays.quantiles(off, 0.95)[0]
+    noise = arrays.quantiles(off, Sensors.noise_share)[0]
     resolution = arrays.extremes(np.where(off > 0, off, np.nan))[0]
-    low, high = arrays.quantiles(median, 0.002, 0.998)
-    margin = (high - low) + 3 * np.maximum(noise, resolution)
+    low, high = arrays.quantiles(median, *Sensors.bulk)
+    margin = (high - low) + Sensors.spike * np.maximum(noise, resolution)
     return np.where((values < low - margin) | (values > high + margin), np.nan, values)
 
 
@@ -119,11 +120,17 @@ def _products(offsets: Floats, terms: list[Term]) -> Floats:
 def _regress(scaled: Floats, offsets: Floats, histories: Histories) -> tuple[list[Term], Floats]:
     """Picks polynomial terms of the conditions, one at a time, and fits their shares."""
     count = offsets.shape[1]
-    degrees = (1, 2, 3) if count <= 4 else (1, 2) if count <= 12 else (1,)
+    degrees = (
+        (1, 2, 3)
+        if count <= Conditions.most_continuous
+        else (1, 2)
+        if count <= Conditions.most_terms
+        else (1,)
+    )
     candidates = [t for d in degrees for t in combinations_with_replacement(range(count), d)]
     rows = np.flatnonzero(~np.isnan(offsets).any(axis=1) & ~np.isnan(scaled).all(axis=1))
-    rows = rows[arrays.spread(len(rows), 20_000)]
-    if not candidates or len(rows) < 50:
+    rows = rows[arrays.spread(len(rows), Conditions.regressed_rows)]
+    if not candidates or len(rows) < Conditions.fewest_regressed:
         return [], np.zeros((0, scaled.shape[1]))
 
     # Wear is fitted alongside, so that a condition that drifts does not absorb it.

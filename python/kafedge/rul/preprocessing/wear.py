@@ -43,7 +43,7 @@ def _progress_in_service(values: Floats, histories: Histories) -> Floats:
 def is_fixed(histories: Histories) -> Mask:
     """Whether each column is an attribute: one that keeps its value in nearly every unit."""
     low, high = (it.reduceat(histories.readings, histories.first) for it in (np.fmin, np.fmax))
-    return np.asarray((high > low).mean(axis=0) < 0.1)
+    return np.asarray((high > low).mean(axis=0) < Health.attribute_changes)
 
 
 def goes_with_lifetime(values: Floats, histories: Histories) -> Mask:

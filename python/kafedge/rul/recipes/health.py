@@ -131,7 +131,11 @@ class HealthRecipe(Recipe):
 
     def _params(self, draft: Draft) -> dict[str, Any]:
         caution = max(config.Health.enough_units / draft.histories.failed.sum(), 1)
-        bandwidth = config.Health.bandwidth * caution**0.25 * math.sqrt(draft.plan.width + 1)
+        bandwidth = (
+            config.Health.bandwidth
+            * caution**config.Health.smoothing
+            * math.sqrt(draft.plan.width + 1)
+        )
         params = {"bandwidth": bandwidth, "regularization": config.Health.regularization * caution}
         return {**params, **self.settings.params, "budget": draft.plan.budget}
 

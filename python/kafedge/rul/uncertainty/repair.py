@@ -32,8 +32,9 @@ class Repair(Stage):
             np.exp(-rows.life.clip(0) / (config.Repair.scale * cap)),
         )
         gram = x.T @ x
-        # A ridge, so that it does not rest on small differences between like signals.
-        weights = np.linalg.solve(gram + np.diag(0.01 * np.diag(gram) + 1e-9), x.T @ wear)
+        weights = np.linalg.solve(
+            gram + np.diag(config.Repair.ridge * np.diag(gram) + 1e-9), x.T @ wear
+        )
         fitted, new = means @ weights, float((means @ weights).mean() - wear.mean())
 
         histories = np.split(fitted, arrays.runs(rows.history)[1:-1])
