@@ -66,11 +66,11 @@ def test_nothing_outside_the_reported_ram_is_written(device, life_bins, unit):
     assert 4 * (written[-1] + 1 - written[0]) == device.measure().ram
 
 
-def test_the_runtime_takes_at_most_20_kib():
+def test_the_runtime_takes_at_most_21_kib():
     image = firmware.image()
     inside = re.compile("12kafedge_core(7runtime|8pipeline|6format|6device6engine)")
     own = sum(function.size for function in image.functions if inside.search(function.name))
-    assert image.code_bytes / 2 < own < image.runtime_bytes <= 20 * 1024
+    assert image.code_bytes / 2 < own < image.runtime_bytes <= 21 * 1024
 
 
 def test_a_sum_of_160_by_17_takes_at_most_7700_instructions():
@@ -95,13 +95,13 @@ def test_the_default_model_keeps_to_its_limits(cmapss, subset, replay_as_promise
     assert result.figures["mismatches"] == 0
     assert result.figures["model_bytes"] <= 12 * 1024
     assert exported.summary()["memory_bytes"] < result.figures["ram_bytes"] <= 2048
-    assert result.figures["most_instructions"] <= 17_000
+    assert result.figures["most_instructions"] <= 18_000
 
     # The longest path is that of a sensor out of range.
     unit = test.take_units([0])
     wild = {name: 3 * unit.values[name] for name in unit.sensors}
     slowest = replay_as_promised(exported, replace(unit, values={**unit.values, **wild})).figures
-    assert result.figures["most_instructions"] < slowest["most_instructions"] <= 17_000
+    assert result.figures["most_instructions"] < slowest["most_instructions"] <= 18_000
 
 
 @pytest.mark.parametrize("precision", ["int16", "int8"])

@@ -91,3 +91,8 @@ def test_four_kilobytes(cmapss, judge):
 def test_units_that_have_not_failed_are_refused(cmapss):
     with pytest.raises(ValueError, match=r"test_FD001.*no common end state"):
         RulModel().fit(read_fleet(cmapss / "test_FD001.txt"))
+
+
+def test_nor_does_it_with_two_ways_to_fail(cmapss):
+    ((model, failed),) = cross_validation.held_out(read_fleet("FD003"), RulModel(), slice(3, 4))
+    assert faults.largest_rise(model, failed) <= 5

@@ -40,6 +40,12 @@ def test_in_training(engines, name):
     assert misses(hazards.in_training(read_fleet(name), test, model.cap)) == {}
 
 
+def test_the_sensor_that_leaps_is_set_aside_and_not_its_twin(engines):
+    model, test = engines("FD003")
+    size = 2 * hazards.healthier(read_fleet("FD003"), "sensor_12")
+    assert hazards.figures(model, hazards.shifted(test, "sensor_12", size, 1, 30))["rmse"] < 12
+
+
 def test_seasons_and_faster_wear():
     assert misses(hazards.simulated(seed=3)) == {}
 

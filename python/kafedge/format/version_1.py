@@ -209,7 +209,7 @@ def _stages(life: bytes) -> Stages:
             **{"step": step, "gate_gap": step + short, "first_gate": 1, "patience": 3},
             **{"restless": 16 * step, "fault_memory": long},
             **{"tolerances": np.full(sensors, _OPEN), "residual_gain": 0, "near_worst": 1},
-            "jumps": np.full(sensors, _OPEN),
+            **{"jumps": np.full(sensors, _OPEN), "most_odd": -1},
         },
         "output": {"cap": cap, "ceiling": ceiling, "gain": gain, "intercept": intercept},
         "distribution": _distribution(intervals),

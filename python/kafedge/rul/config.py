@@ -132,6 +132,8 @@ class Sensors:
     """It may also go this far beyond all but that share of them, since a few units may be odd."""
     near_worst = 0.8
     """A faulty sensor drags the expected values along, so the others' residuals rise too."""
+    most_odd = 1
+    """Wear moves several sensors, and smoothly. One that leaps alone has been recalibrated."""
     few_units = 5
     """n units understate how much units differ, by about this over n."""
     least_spread = 0.3

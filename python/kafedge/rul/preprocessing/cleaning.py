@@ -33,6 +33,7 @@ class Cleaning(Stage):
     first_gate: float = 1
     patience: float = Sensors.patience
     near_worst: float = Sensors.near_worst
+    most_odd: float = -1
 
     @classmethod
     def fit(
@@ -71,6 +72,7 @@ class Cleaning(Stage):
         return replace(
             self,
             tolerances=np.maximum(_beyond_sound(residuals, histories), Sensors.least_tolerance),
+            most_odd=Sensors.most_odd,
             jumps=np.where(jumps > 0, jumps, UNLIMITED),
         )
 

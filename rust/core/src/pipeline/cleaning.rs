@@ -25,6 +25,8 @@ record! {
         residual_gain,
         /// A sensor is set aside only if its residual is this share of the worst one's.
         near_worst,
+        /// If no more sensors than this stay beyond their gates, they are faulty, not believed.
+        most_odd,
     }
 }
 
@@ -106,6 +108,12 @@ impl Cleaning<'_> {
             false => (moment.elapsed / rules.gate_gap).max(1.0),
         };
         let parted_beyond = (rules.near_worst * faults.worst).max(1.0);
+        let odd: f32 = watches.iter().map(|of| bound(of.strikes, 0.0, 1.0)).sum();
+        let most_strikes = if odd > rules.most_odd {
+            f32::MAX
+        } else {
+            rules.patience
+        };
         let mut jump = 0.0;
         let (mut flags, mut lasting, mut believed, mut worst) = (0, false, false, 0.0);
 
@@ -164,7 +172,7 @@ impl Cleaning<'_> {
             if parting > worst {
                 worst = parting;
             }
-            if parting > parted_beyond {
+            if parting > parted_beyond || watch.strikes >= most_strikes {
                 lasting = true;
             } else {
                 *slot = clean;

@@ -71,6 +71,8 @@ impl Fallback<'_> {
         let excess = (dissent - rules.above).max(-dissent - rules.below);
         // The distribution widens first: a point that is moved in vain costs more.
         let overruled = ramp(excess, rules.patience, rules.dissent_width);
+        // Far beyond failure the second opinion drifts, so it gives a spent unit no life back.
+        let overruled = overruled.min(of.level / rules.dissent_width);
         let haste = match raised(status::JOINED_LATE) {
             true => excess,
             false => rules.shortest_life - (of.age + of.level),
