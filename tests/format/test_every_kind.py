@@ -79,7 +79,8 @@ def test_a_filters_exports_and_device_state(stored, name, c_runtime, tmp_path):
 
 
 def converted(c_runtime, folder, model, states, scratch):
-    convert(folder / model, scratch / model)
+    command = ["convert", str(folder / model), "-o", str(scratch / model)]
+    assert CliRunner().invoke(main, command).exit_code == 0
     device = c_runtime((scratch / model).read_bytes())
     for state in states:
         convert(folder / state, scratch / state, model=folder / model)

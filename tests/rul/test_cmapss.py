@@ -96,3 +96,12 @@ def test_units_that_have_not_failed_are_refused(cmapss):
 def test_nor_does_it_with_two_ways_to_fail(cmapss):
     ((model, failed),) = cross_validation.held_out(read_fleet("FD003"), RulModel(), slice(3, 4))
     assert faults.largest_rise(model, failed) <= 5
+
+
+@pytest.mark.parametrize(("name", "seed", "most"), [("FD002", 2, 11.5), ("FD004", 1, 14.5)])
+def test_a_model_of_ten_units_outgrows_its_caution(engines, judge, name, seed, most):
+    train = read_fleet(name)
+    ten, rest = np.split(np.random.default_rng(seed).permutation(train.n_units), [10])
+    model = RulModel(features="health", cap=125, seed=seed).fit(train.take_units(ten))
+    model.update(train.take_units(rest))
+    assert judge(model, engines(name)[1])[0] <= most

@@ -21,6 +21,7 @@ from kafedge.rul.trained import Trained
 from kafedge.rul.uncertainty import status
 from kafedge.rul.uncertainty.calibration import Distribution
 from kafedge.rul.uncertainty.held_out import with_errors
+from kafedge.rul.uncertainty.reweighing import reweighed
 
 
 def update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, dict[str, int]]:
@@ -67,7 +68,7 @@ def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, di
         "failed_units": counts["learned"],
         "readings": int((histories.age > recorded[histories.owner]).sum()),
     }
-    clock, prior = model.pipeline[Clock], model.pipeline.get(AgePrior)
+    clock, prior = model.pipeline[Clock], updated.pipeline.get(AgePrior)
     pipeline = updated.pipeline.with_stages(
         replace(clock, oldest=max(clock.oldest, float(histories.age.max()) + time.step)),
         prior and AgePrior.fit(register.lifetimes, time.cap, prior.weight, len(prior.ages)),
@@ -128,8 +129,10 @@ def _learn(model: Trained, histories: Histories, weight: Floats, survivors: floa
             (held, own * time_weights(held, time)),
             *recipe.truncated(pipeline, held, scoring),
         ]
-        calibration = calibration.faded(failed / (failed := failed + int(held.failed.sum())))
-        calibration = with_errors(calibration, regressor.behind(pipeline), weighted, scoring)
+        kept = failed / (failed := failed + int(held.failed.sum()))
+        runner = regressor.behind(pipeline)
+        calibration = with_errors(calibration.faded(kept), runner, weighted, scoring)
+        pipeline = reweighed(pipeline, Answers(runner.run(held.rows())[0]), held, own, 1 - kept)
         if (part := np.isin(rows.unit, batch)).any():
             examples += regressor.learn(pipeline, rows[part], rng)
 

@@ -47,6 +47,13 @@ class Fallback(Stage):
     youth_width: float = 1
     sparse_share: float = config.Fallback.sparse_share
 
+    def limits(self, levels: Floats, opinions: Floats) -> tuple[float, float]:
+        """How far the model seldom exceeds the second opinion on these rows, and falls short."""
+        dissent = (levels - opinions) / (1 + self.leniency * np.minimum(levels, opinions))
+        share = config.Fallback.dissent_share
+        low, high = np.quantile(dissent, [share, 1 - share]).tolist()
+        return max(high, 0), max(-low, 0)
+
 
 def with_second_opinion(
     pipeline: Pipeline, metric: Metric, kernel_sum: KernelSum, distribution: Distribution
@@ -160,14 +167,12 @@ def _watchful(fallback: Fallback, sound: Sound, opinions: Floats, time: Timescal
     rules, settled = config.Fallback, sound.rows.flags & SHORT_HISTORY == 0
     if not settled.any():
         return fallback
-    leniency = rules.leniency / time.cap
-    dissent = (sound.levels - opinions) / (1 + leniency * np.minimum(sound.levels, opinions))
-    low, high = np.quantile(dissent[settled], [rules.dissent_share, 1 - rules.dissent_share])
+    fallback = replace(fallback, leniency=rules.leniency / time.cap)
+    above, below = fallback.limits(sound.levels[settled], opinions[settled])
     return replace(
         fallback,
-        leniency=leniency,
-        above=max(high, 0),
-        below=max(-low, 0),
+        above=above,
+        below=below,
         shortest_life=float(np.quantile((sound.ages + sound.levels)[settled], rules.dissent_share)),
         dissent_width=rules.dissent_width * time.cap,
         patience=rules.patience * time.cap,

@@ -161,9 +161,14 @@ impl<'a> Life<'a> {
         {
             *last = passage.features(others, delays, moment.elapsed, gains);
         }
-        if (self.repair())
-            .is_some_and(|it| it.notices(&mut unit.wear, rest, moment.is_first, unit.outlook.level))
-        {
+        if (self.repair()).is_some_and(|it| {
+            it.notices(
+                &mut unit.wear,
+                rest,
+                (moment.is_first, unit.faults.taint > 0.0),
+                unit.outlook.level,
+            )
+        }) {
             unit.time.restart();
         }
         if let Some(metric) = self.metric() {

@@ -37,7 +37,14 @@ impl Repair<'_> {
     }
 
     /// Whether the unit has just been seen to recover. `life` is the last prediction.
-    pub fn notices(&self, wear: &mut Wear, tracks: &[Track], is_first: bool, life: f32) -> bool {
+    /// Wear that a faulty sensor showed does not count: its recovery is no repair.
+    pub fn notices(
+        &self,
+        wear: &mut Wear,
+        tracks: &[Track],
+        (is_first, is_faulty): (bool, bool),
+        life: f32,
+    ) -> bool {
         let now = self.wear(tracks);
         wear.least_life = if is_first {
             f32::MAX
@@ -45,7 +52,10 @@ impl Repair<'_> {
             wear.least_life.min(life)
         };
         // A line through the tracks is a rough measure, so wear counts only if the model saw it too.
-        if is_first || now > wear.most_wear || wear.least_life > self.rules.worn_life {
+        if is_first
+            || (now > wear.most_wear && !is_faulty)
+            || wear.least_life > self.rules.worn_life
+        {
             wear.most_wear = now;
         }
         let repaired = wear.most_wear - now > self.rules.recovery && now < self.rules.mended;
