@@ -18,7 +18,9 @@ COMMANDS = {
     "export model.kaf --target edge -o model.bin": None,
     "replay model.bin FD001": 20,
     "report model.kaf FD001 -o report.html": None,
-    "update model.kaf FD003 -o updated.kaf": None,
+    "train FD003 -o both.kaf": None,
+    "update both.kaf FD001 -o updated.kaf": None,
+    "backtest FD001 --within 10": None,
     "tune FD001 --trials 4 -o tuned.kaf": None,
     "demo": None,
 }
