@@ -5,19 +5,18 @@ from pathlib import Path
 import click
 
 from kafedge.cli.inputs import protect_inputs
+from kafedge.cli.options import FILE_PATH
 from kafedge.cli.output import note
 from kafedge.edge.conversion import convert
 
-_FILE = click.Path(path_type=Path, readable=False)
-
 
 @click.command()
-@click.argument("source", metavar="FILE", type=_FILE)
+@click.argument("source", metavar="FILE", type=FILE_PATH)
 @click.option(
-    "-o", "--output", type=_FILE, required=True, metavar="FILE", help="The file to write."
+    "-o", "--output", type=FILE_PATH, required=True, metavar="FILE", help="The file to write."
 )
 @click.option(
-    "--model", type=_FILE, metavar="FILE", help="For a state: the old model that saved it."
+    "--model", type=FILE_PATH, metavar="FILE", help="For a state: the old model that saved it."
 )
 def command(source: Path, output: Path, model: Path | None) -> None:
     """Bring an earlier release's model.bin, C header or device state up to date, for new firmware.

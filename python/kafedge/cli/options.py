@@ -12,13 +12,16 @@ from kafedge import _native
 from kafedge.data.columns import CHOICES, Columns
 
 _Command = Callable[..., Any]
-_FILE = click.Path(path_type=Path, readable=False)
+FILE_PATH = click.Path(path_type=Path, readable=False)
 
-model_argument = click.argument("model_path", metavar="MODEL", type=_FILE)
+model_argument = click.argument("model_path", metavar="MODEL", type=FILE_PATH)
 data_argument = click.argument("data", nargs=-1, required=True)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 truth_option = click.option(
-    "--truth", type=_FILE, metavar="FILE", help="Each unit's remaining life at its last reading."
+    "--truth",
+    type=FILE_PATH,
+    metavar="FILE",
+    help="Each unit's remaining life at its last reading.",
 )
 
 
@@ -26,7 +29,13 @@ def output_option(
     default: str | None, help: str = "The file to write."
 ) -> Callable[[_Command], _Command]:
     return click.option(
-        "-o", "--output", type=_FILE, metavar="FILE", default=default, show_default=True, help=help
+        "-o",
+        "--output",
+        type=FILE_PATH,
+        metavar="FILE",
+        default=default,
+        show_default=True,
+        help=help,
     )
 
 

@@ -22,7 +22,7 @@ from kafedge.loading import load
 @click.option("--all-readings", is_flag=True, help="A row for every reading, not only the last.")
 @click.option(
     "--state",
-    type=click.Path(path_type=Path, readable=False),
+    type=options.FILE_PATH,
     metavar="FILE",
     help="Go on from the readings that this file has seen, so that DATA needs only the new ones.",
 )

@@ -19,6 +19,7 @@ OUTLOOK = (
     "answered",
 )
 """All that the distribution at a reading depends on. It follows the answer in a row."""
+ROW_WORDS = 4 + len(OUTLOOK)
 
 
 @dataclass(frozen=True)

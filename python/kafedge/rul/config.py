@@ -16,6 +16,8 @@ class Size:
     """Screening compares every pair of conditions and sensors."""
     sampled_values = 1_600_000
     """Preprocessing has long settled on so many."""
+    checked_rows = 100_000
+    """Of whole histories: enough to judge how units start and end, and how their sensors stray."""
     most_readings = 3000
     """A unit's, in training: 14 a nominal cycle already average the noise away."""
     readings_kept_whole = 40_000

@@ -23,12 +23,12 @@ from kafedge.errors import DataError, FormatError
 from kafedge.format import document
 from kafedge.pipeline import Rows
 from kafedge.rul import predict
-from kafedge.rul.answers import OUTLOOK, Answers
+from kafedge.rul.answers import ROW_WORDS, Answers
 from kafedge.rul.followed import Followed, out_of_order
 from kafedge.rul.trained import Trained
 from kafedge.rul.uncertainty.status import describe
 
-_ROW = struct.Struct(f"={4 + len(OUTLOOK)}f")
+_ROW = struct.Struct(f"={ROW_WORDS}f")
 _EPOCH, _MICROSECOND, _DAY = datetime(1970, 1, 1), timedelta(microseconds=1), 86_400e6
 
 
@@ -171,7 +171,7 @@ class Monitor:
         ]
         rows = [row for piece in pieces for row in piece.rows]
         if not rows:
-            return rows, Answers(np.zeros((0, 4 + len(OUTLOOK)), np.float32))
+            return rows, Answers(np.zeros((0, ROW_WORDS), np.float32))
         starts = np.cumsum([0, *(len(piece.rows) for piece in pieces)])
         zero = np.repeat([piece.life.zero for piece in pieces], np.diff(starts))
         states = np.array([np.frombuffer(piece.life.state, np.float32) for piece in pieces])
@@ -272,7 +272,7 @@ class Monitor:
         ]
         rows = np.frombuffer(b"".join(life.answer for life in ordered), np.float32)
         answers, time = (
-            Answers(rows.reshape(-1, 4 + len(OUTLOOK))),
+            Answers(rows.reshape(-1, ROW_WORDS)),
             pl.Series([life.last for life in ordered], dtype=pl.Float64),
         )
         if self._model.columns.time_unit:

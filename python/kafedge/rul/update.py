@@ -40,6 +40,7 @@ def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, di
     seen = Register.of(fleet, histories, witnesses, exits - time.cap)
     places = known.find(fleet, exits, time.step, time.knows_age)
     until = np.append(known.learned_until, -np.inf)[places]
+    known_exits = np.append(known.lifetimes.exit, -np.inf)[places]
     unseen = ~np.isin(seen.fingerprints, known.fingerprints) & (until < np.inf)
     unseen &= ~_repeats(seen, seen.find(fleet, exits, time.step, time.knows_age))
     counts = {
@@ -51,9 +52,7 @@ def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, di
         return model, counts
 
     # Running units go in with the failed ones, or the model would learn that every unit fails.
-    units = np.flatnonzero(
-        unseen & (exits >= np.append(known.lifetimes.exit, -np.inf)[places] - time.step)
-    )
+    units = np.flatnonzero(unseen & (exits >= known_exits - time.step))
     seen = replace(seen, learned_until=np.maximum(seen.learned_until, until))
     register = known.merged(seen, units, places[units])
     histories = replace(histories.take(units), unit=np.arange(len(units)))
@@ -62,7 +61,7 @@ def _update(model: Trained, fleet: Fleet, all_failed: bool) -> tuple[Trained, di
     weight = is_new * histories.censoring_weights(register.lifetimes, time.cap)
     updated = _learn(model, histories, weight, register.lifetimes.survivors)
 
-    recorded = np.append(known.lifetimes.exit, -np.inf)[places[units]].astype(np.float32)
+    recorded = known_exits[units].astype(np.float32)
     added = {
         "units": int((places[units] < 0).sum()),
         "failed_units": counts["learned"],

@@ -22,7 +22,7 @@ def fit_lateness(
         tracks[:, PACE] = 0
         return tracks
 
-    histories = histories.sample(100_000)
+    histories = histories.sample(config.Size.checked_rows)
     new = early_tracks(histories, np.inf)
     worn = early_tracks(augmenter.left_truncated(histories, rng), augmenter.time.cap)
     if min(len(new), len(worn)) < 2:

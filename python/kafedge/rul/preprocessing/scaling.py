@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,10 +33,6 @@ class Scaling(Stage):
     shares: Floats
     """A row a sensor."""
     compresses: bool = False
-
-    def of_sensors(self, which: list[int]) -> Self:
-        means, scales = self.means[:, which], self.scales[:, which]
-        return replace(self, means=means, scales=scales, shares=self.shares[which])
 
 
 class Fitted(NamedTuple):

@@ -186,7 +186,7 @@ class HealthRecipe(Recipe):
         return self._augmenter(pipeline).run_on(histories)
 
     def end_states(self, draft: Draft) -> Examples:
-        histories = draft.histories.sample(100_000)
+        histories = draft.histories.sample(config.Size.checked_rows)
         rows = observed(draft.pipeline, histories, time_weights(histories, self.time))
         means = by_signal(rows.tracks)
         baselines = np.where(rows.late[:, None], 0, means[:, :, -1])
@@ -199,7 +199,9 @@ class HealthRecipe(Recipe):
         pipeline = pipeline.with_stages(cleaning)
         # To tell which sensor strays, there must be two more than the indexes explain.
         if len(health.weights) >= health.count + 2:
-            cleaning = cleaning.cross_checked(pipeline, draft.histories.sample(100_000))
+            cleaning = cleaning.cross_checked(
+                pipeline, draft.histories.sample(config.Size.checked_rows)
+            )
         return pipeline.with_stages(clock, cleaning)
 
     def without_wear(self, pipeline: Pipeline, tracks: Singles, sensor: int) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from kafedge.arrays import Floats, Singles
 from kafedge.pipeline import UNLIMITED, Pipeline
+from kafedge.rul import config
 from kafedge.rul.preprocessing.cleaning import Cleaning
 from kafedge.rul.preprocessing.clock import Clock
 from kafedge.rul.preprocessing.scaling import fit_scaling, minmax, zscore
@@ -72,7 +73,7 @@ class RawRecipe(Recipe):
         return [Fit(pipeline, regressor, regressor.learn(pipeline, rows, rng))]
 
     def end_states(self, draft: Draft) -> Examples:
-        histories = draft.histories.sample(100_000)
+        histories = draft.histories.sample(config.Size.checked_rows)
         return observed(draft.pipeline, histories, time_weights(histories, self.time), "features")
 
     def without_wear(self, pipeline: Pipeline, tracks: Singles, sensor: int) -> Floats:

@@ -1,7 +1,7 @@
 """The units that a model has learned, so that none counts twice: under any id and in any file."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -51,10 +51,7 @@ class Register:
 
     def failed_only(self) -> Self:
         """Without the fingerprints of censored units, which may yet fail at that very reading."""
-        prints = self.fingerprints[self.lifetimes.failed]
-        return type(self)(
-            prints, self.witnesses, self.lifetimes, self.learned_until, self.ages, self.values
-        )
+        return replace(self, fingerprints=self.fingerprints[self.lifetimes.failed])
 
     def find(self, fleet: Fleet, exits: Doubles, step: float, knows_age: bool) -> Indexes:
         """The place here of each unit of the fleet, or -1. `exits` are their ages at the end."""
