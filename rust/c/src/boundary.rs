@@ -17,7 +17,7 @@ struct Slot {
 }
 
 // In a build of the whole workspace, another crate turns on the core's `learn` and so enlarges the slot.
-#[cfg(any(feature = "learn", target_os = "none"))]
+#[cfg(any(feature = "learn", target_os = "none", target_family = "wasm"))]
 const _: () =
     assert!(size_of::<Slot>() <= size_of::<Handle>() && align_of::<Slot>() <= align_of::<Handle>());
 

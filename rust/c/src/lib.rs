@@ -2,7 +2,7 @@
 //!
 //! Pointers are checked for null and alignment. That they point to as much memory as the caller
 //! says is the caller's promise, which each function's comment states.
-#![cfg_attr(target_os = "none", no_std)]
+#![cfg_attr(any(target_os = "none", target_family = "wasm"), no_std)]
 #![allow(unsafe_code)]
 
 mod boundary;
@@ -328,7 +328,7 @@ pub unsafe extern "C" fn kafedge_restore_state(
 }
 
 /// No input is known to reach this. If one does, the device stops for its watchdog to restart it.
-#[cfg(target_os = "none")]
+#[cfg(any(target_os = "none", target_family = "wasm"))]
 #[panic_handler]
 fn halt(_: &core::panic::PanicInfo<'_>) -> ! {
     loop {
