@@ -26,33 +26,69 @@ _INHERITED = ("events", *_EVENT_WORDS, "fail_at", "summarise", "sheet", "unit_fr
 
 @dataclass(frozen=True)
 class Columns:
-    """Which column holds what. Whatever is left as None is found from the table.
+    """Which column holds what, the table's shape, and where lives end.
 
-    Attributes:
-        unit: The id of the machine or part that a row describes.
-        time: A cycle count, an hour meter or a timestamp.
-        target: The remaining life at each reading.
-        failed: 1 if the unit has failed, 0 if it is still running. A 0 after a 1 is a new life.
-        start: The time at which the unit was new.
-        conditions: Operating conditions, such as load: they move the sensors but are not wear.
-        ignore: Columns to leave out.
-        origin: Where age counts from without `start`: "zero" or "first-reading".
-        time_unit: The unit of age and life if time is a timestamp, such as "hours".
-        text: Columns of levels, such as a model. Name one if its levels look like numbers.
-        site: The column that tells apart units with one id. An id is then "site/unit".
-        unit_from: Without a unit column, whether each "file" or each "folder" is a unit.
-        date_order: "dmy", "mdy" or "ymd", for dates that can be read in several ways.
-        epoch: The unit of age and life if time is Unix time, such as "seconds".
-        events: A maintenance log of unit, time and event, as a file or a frame. "" is no log.
-        failure_events: The words for a failure in the log or, without one, in `failed`.
-        replacement_events: The words for a replacement before failure.
-        ignore_events: The log's words for events that end no life.
-        fail_at: A limit that defines failure, such as "capacity<=0.88".
-        tag: In a table with a row for each tag, the column that names the sensor.
-        value: In such a table, the column of values.
-        summarise: Take the rows of one time as one reading, of each sensor's mean, standard
-            deviation, least and greatest.
-        sheet: The sheet to read from each workbook.
+    Whatever is left as None is found from the table. A model remembers the result.
+
+    Parameters
+    ----------
+    unit : str, optional
+        The column with the id of the machine or part.
+    time : str, optional
+        The column with a cycle count, an hour meter or a timestamp.
+    target : str, optional
+        The column with the remaining life at each reading.
+    failed : str, optional
+        The column that is 1 if the unit has failed and 0 if it still runs. A 0 after a 1 starts a
+        new life.
+    start : str, optional
+        The column with the time at which the unit was new.
+    conditions : sequence of str, optional
+        Operating conditions, such as load: they move the sensors but are not wear.
+    ignore : sequence of str, default=()
+        Columns to leave out.
+    origin : {"zero", "first-reading"}, optional
+        Where age counts from, without `start`.
+    time_unit : {"weeks", "days", "hours", "minutes", "seconds"}, optional
+        The unit of age and life, if time is a timestamp.
+    text : sequence of str, default=()
+        Columns of levels, such as a make. Name one if its levels look like numbers.
+    site : str, optional
+        The column that tells apart units with one id. An id is then "site/unit".
+    unit_from : {"file", "folder"}, optional
+        What a unit is, without a unit column.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        For dates that can be read in several ways.
+    epoch : {"seconds", "milliseconds", "microseconds", "nanoseconds"}, optional
+        The unit of age and life, if time is Unix time.
+    events : path or data frame, optional
+        A maintenance log of unit, time and event. "" is no log.
+    failure_events : sequence of str, default=()
+        The words for a failure in the log or, without a log, in `failed`.
+    replacement_events : sequence of str, default=()
+        The words for a replacement before failure.
+    ignore_events : sequence of str, default=()
+        The log's words for events that end no life.
+    fail_at : str, optional
+        A limit that defines failure, such as "capacity<=0.88".
+    tag : str, optional
+        In a table with a row for each tag, the column that names the sensor.
+    value : str, optional
+        In such a table, the column of values.
+    summarise : bool, default=False
+        Take the rows of one time as one reading: each sensor's mean, standard deviation, least
+        and greatest.
+    sheet : str, optional
+        The sheet to read from each workbook.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> from kafedge import Columns, read_fleet
+    >>> table = pl.DataFrame({"cell": ["a"] * 3, "n": [1, 2, 3], "capacity": [1.0, 0.9, 0.8]})
+    >>> fleet = read_fleet(table, columns=Columns(unit="cell", time="n", fail_at="capacity<0.85"))
+    >>> fleet.failed.tolist()
+    [True]
     """
 
     unit: str | None = None

@@ -31,25 +31,52 @@ class Outcomes(NamedTuple):
 class Fleet:
     """Readings sorted by unit and time. `read_fleet` makes one.
 
-    Attributes:
-        source: What to call the data in a message.
-        units: The ids, in natural order.
-        starts: Unit `i` has the rows from `starts[i]` up to `starts[i + 1]`.
-        time: Each row's time as the table gave it.
-        age: Each row's time since its unit was new.
-        values: The columns that have no other role. NaN is a missing value.
-        columns: The roles as they were resolved, for a model to remember.
-        dropped: The columns left out, each with its reason.
-        target: Each row's remaining life from the target column.
-        truth: Each unit's remaining life at its last reading, from a truth file.
-        failed: Whether each unit has failed, by the failed column, the log or the limit.
-        new_at: The time at which each unit was new, from the start column.
-        levels: The sorted levels of each text column. Its `values` are places among them.
-        machines: Where a machine has several lives, each is a unit, and this is its machine's id.
-        ended_at: The time of each unit's failure or replacement, or NaN. It may lie between or
-            after its readings. Timestamps are in microseconds.
-        renewed_at: The time at which each unit took the place of an earlier life, or NaN.
-        remarks: What reading dropped, skipped or reshaped, a sentence each.
+    Attributes
+    ----------
+    source : str
+        What to call the data in a message.
+    units : polars.Series
+        The ids, in natural order.
+    starts : ndarray of shape (n_units + 1,)
+        Unit `i` has the rows from `starts[i]` up to `starts[i + 1]`.
+    time : polars.Series
+        Each row's time as the table gave it.
+    age : ndarray of shape (n_rows,)
+        Each row's time since its unit was new.
+    values : mapping of str to ndarray
+        The columns that have no other role. NaN is a missing value.
+    columns : Columns
+        The roles as they were resolved, for a model to remember.
+    dropped : mapping of str to str
+        The columns left out, each with its reason.
+    target : ndarray of shape (n_rows,) or None
+        Each row's remaining life, from the target column.
+    truth : ndarray of shape (n_units,) or None
+        Each unit's remaining life at its last reading, from a truth file.
+    failed : ndarray of shape (n_units,) or None
+        Whether each unit has failed, by the failed column, the log or the limit.
+    new_at : polars.Series or None
+        The time at which each unit was new, from the start column.
+    levels : mapping of str to tuple
+        The sorted levels of each text column. Its `values` are places among them.
+    machines : polars.Series or None
+        Where a machine has several lives, each is a unit, and this is its machine's id.
+    ended_at : ndarray of shape (n_units,) or None
+        The time of each unit's failure or replacement, or NaN. It may lie between or after its
+        readings. Timestamps are in microseconds.
+    renewed_at : ndarray of shape (n_units,) or None
+        The time at which each unit took the place of an earlier life, or NaN.
+    remarks : tuple of str
+        What reading dropped, skipped or reshaped, a sentence each.
+
+    Examples
+    --------
+    >>> from kafedge import simulate_fleet
+    >>> fleet = simulate_fleet(5)
+    >>> fleet.take_units([0, 3]).units.to_list()
+    [1, 4]
+    >>> fleet.to_frame().columns[:3]
+    ['unit', 'cycle', 'bearing_temp']
     """
 
     source: str
@@ -76,10 +103,12 @@ class Fleet:
 
     @property
     def n_units(self) -> int:
+        """The number of units. Each life of a machine counts as one."""
         return len(self.units)
 
     @property
     def n_rows(self) -> int:
+        """The number of readings."""
         return len(self.age)
 
     @property
@@ -89,10 +118,12 @@ class Fleet:
 
     @property
     def conditions(self) -> tuple[str, ...]:
+        """The names of the operating conditions."""
         return self.columns.conditions or ()
 
     @property
     def sensors(self) -> tuple[str, ...]:
+        """The names of the candidate sensors."""
         return tuple(name for name in self.values if name not in self.conditions)
 
     @property
@@ -208,14 +239,23 @@ class Fleet:
         dtype: DTypeLike = np.float64,
         levels: Mapping[str, Sequence[str]] | None = None,
     ) -> NDArray[Any]:
-        """These columns side by side, found whatever their case, order or C-MAPSS spelling.
+        """Put columns side by side, found whatever their case, order or C-MAPSS spelling.
 
-        Args:
-            names: The columns.
-            dtype: A float type. Values beyond its range are clipped.
-            levels: A model's levels for each of its text columns. Codes are then places among
-                those, and -1 for any other level; every other column must hold numbers.
-                By default, text has the fleet's own codes.
+        Parameters
+        ----------
+        names : sequence of str
+            The columns.
+        dtype : dtype, default=float64
+            A float type. Values beyond its range are clipped.
+        levels : mapping of str to sequence of str, optional
+            A model's levels for each of its text columns. Codes are then places among those, and
+            -1 for any other level; every other column must hold numbers. By default, text has the
+            fleet's own codes.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, len(names))
+            The values.
         """
         if not names:
             return np.zeros((self.n_rows, 0), dtype)
@@ -285,7 +325,13 @@ class Fleet:
         return replace(self, columns=timed, age=age)
 
     def current(self) -> Self:
-        """Each machine's latest life, under the machine's own id."""
+        """Keep each machine's latest life.
+
+        Returns
+        -------
+        Fleet
+            Those lives, under the machines' own ids.
+        """
         if self.machines is None:
             return self
         latest = self.take_units(self.machines.is_last_distinct().to_numpy())
@@ -297,13 +343,35 @@ class Fleet:
         return self if alive.all() else self.take_rows(alive)
 
     def take_units(self, which: ArrayLike) -> Self:
-        """Some units, by their places in `units` or by a mask. They keep their order."""
+        """Keep some units.
+
+        Parameters
+        ----------
+        which : array-like of int or bool
+            Their places in `units`, or a mask.
+
+        Returns
+        -------
+        Fleet
+            Those units, in the order that they had.
+        """
         kept = np.zeros(self.n_units, bool)
         kept[np.asarray(which)] = True
         return self.take_rows(kept[self.unit_index])
 
     def take_rows(self, mask: NDArray[np.bool_]) -> Self:
-        """The rows that `mask` marks, with their ages and remaining lives unchanged."""
+        """Keep some readings.
+
+        Parameters
+        ----------
+        mask : ndarray of bool of shape (n_rows,)
+            The rows to keep.
+
+        Returns
+        -------
+        Fleet
+            Those rows, with their ages and remaining lives unchanged.
+        """
         rows = np.flatnonzero(mask)
         units, firsts = np.unique(self.unit_index[rows], return_index=True)
         starts = np.append(firsts, len(rows))
@@ -331,9 +399,12 @@ class Fleet:
         )
 
     def to_frame(self) -> pl.DataFrame:
-        """The fleet as one table, which `read_fleet` reads back, with each life as a unit.
+        """Give the fleet as one table, which `read_fleet` reads back.
 
-        Truth is not part of it, and a life ends at its last reading before the failure.
+        Returns
+        -------
+        polars.DataFrame
+            Each life is a unit, and ends at its last reading before the failure. Truth is left out.
         """
         if (alive := self.until_failure()) is not self:
             return alive.to_frame()

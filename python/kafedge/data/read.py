@@ -31,18 +31,38 @@ def read_fleet(
 ) -> Fleet:
     """Read a table of unit, time and sensors.
 
-    Args:
-        source: A file, a folder, several of them, a name such as "FD001", or a polars or pandas
-            frame. A file without a unit column is one unit.
-        columns: The roles of columns, where their names do not tell.
-        like: A model's `columns`: the roles and the meaning of age that it was trained with.
-        truth: Each unit's remaining life at its last reading, as a file, a frame, a sequence,
-            or a mapping or pandas Series from unit to life.
-        split: Which file a name stands for. The test file comes with its truth.
+    Parameters
+    ----------
+    source : path, list of paths, str or data frame
+        Files or folders, a name such as "FD001", or a polars or pandas frame. A file without a
+        unit column is one unit.
+    columns : Columns, optional
+        The roles of columns, where their names do not tell.
+    like : Columns, optional
+        A model's `columns`: the roles and the meaning of age that it was trained with.
+    truth : path, data frame, sequence or mapping, optional
+        Each unit's remaining life at its last reading. A pandas Series maps unit to life.
+    split : {"train", "test"}, default="train"
+        Which file a name stands for. The test file comes with its truth.
 
-    Raises:
-        DataError: The table is not a fleet. The message names the file, row and column.
-        OSError: A file cannot be read or downloaded.
+    Returns
+    -------
+    Fleet
+        The readings. Its `notes` say how the table was understood.
+
+    Raises
+    ------
+    DataError
+        The table is not a fleet. The message names the file, row and column.
+    OSError
+        A file cannot be read or downloaded.
+
+    Examples
+    --------
+    >>> from kafedge import read_fleet, simulate_fleet
+    >>> simulate_fleet(3).to_frame().write_csv("pumps.csv")
+    >>> read_fleet("pumps.csv").notes[0]
+    "Units come from column 'unit', and time from column 'cycle'."
     """
     check_not_forked()
     stated = columns or Columns()

@@ -35,15 +35,33 @@ def simulate_fleet(
     continuous_load: bool = False,
     running: float = 0.0,
 ) -> Fleet:
-    """Pumps whose wear grows exponentially until they fail, read once a cycle.
+    """Simulate pumps whose wear grows exponentially until they fail, read once a cycle.
 
-    Args:
-        units: How many pumps.
-        seed: Fleets with different seeds are different pumps of the same make.
-        life: The median life in cycles.
-        regimes: How many distinct loads a pump switches among.
-        continuous_load: Let the load take any value instead.
-        running: The share of pumps that have not failed yet. Above 0 there is a failed column.
+    Parameters
+    ----------
+    units : int, default=60
+        How many pumps.
+    seed : int, default=0
+        Fleets with different seeds are different pumps of the same make.
+    life : float, default=200
+        The median life in cycles.
+    regimes : int, default=1
+        How many distinct loads a pump switches among.
+    continuous_load : bool, default=False
+        Let the load take any value instead.
+    running : float, default=0
+        The share of pumps that have not failed yet. Above 0 there is a failed column.
+
+    Returns
+    -------
+    Fleet
+        Ten sensors, of which eight show wear.
+
+    Examples
+    --------
+    >>> from kafedge import simulate_fleet
+    >>> int(simulate_fleet(10, running=0.2).failed.sum())
+    8
     """
     if units < 1 or regimes < 1 or not life >= 10 or not 0 <= running <= 1:
         raise SettingError(
@@ -91,7 +109,32 @@ def simulate_test_fleet(
     regimes: int = 1,
     continuous_load: bool = False,
 ) -> Fleet:
-    """Pumps as `simulate_fleet` makes them, each stopped at a random age, with their truth."""
+    """Simulate pumps as `simulate_fleet` does, and stop each at a random age.
+
+    Parameters
+    ----------
+    units : int, default=40
+        How many pumps.
+    seed : int, default=1
+        By default, other pumps than those of `simulate_fleet`.
+    life : float, default=200
+        The median life in cycles.
+    regimes : int, default=1
+        How many distinct loads a pump switches among.
+    continuous_load : bool, default=False
+        Let the load take any value instead.
+
+    Returns
+    -------
+    Fleet
+        Its `truth` has the life that each pump had left.
+
+    Examples
+    --------
+    >>> from kafedge import simulate_test_fleet
+    >>> simulate_test_fleet(4).truth.shape
+    (4,)
+    """
     whole = simulate_fleet(
         units, seed=seed, life=life, regimes=regimes, continuous_load=continuous_load
     )
