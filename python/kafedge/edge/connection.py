@@ -15,7 +15,31 @@ BAUD = 115_200
 def connect(
     *, learns: bool = False, simulator: str | None = None, port: str | None = None, baud: int = BAUD
 ) -> Iterator[Device]:
-    """The board on `port`, or else a simulator that has just booted one of the two images."""
+    """Connect to a board, or boot the firmware in a simulator.
+
+    Parameters
+    ----------
+    learns : bool, default=False
+        Whether the simulator boots the image that can learn.
+    simulator : {"unicorn", "qemu"}, optional
+        Unicorn, unless there is a `port`.
+    port : str, optional
+        The serial port of a board that runs the supplied firmware.
+    baud : int, default=115200
+        The speed of that port.
+
+    Yields
+    ------
+    Device
+        The firmware, until the `with` block ends.
+
+    Examples
+    --------
+    >>> from kafedge.edge.connection import connect
+    >>> with connect(learns=True) as device:
+    ...     bool(device.describe().learns)
+    True
+    """
     if simulator not in (None, *SIMULATORS):
         raise SettingError(f"simulator must be {' or '.join(SIMULATORS)}, not {simulator!r}")
     if simulator and port is not None:

@@ -14,10 +14,23 @@ _ARRAY = re.compile(r"static const uint8_t (\w+)\[\w+\] = \{([^}]*)\}")
 def convert(
     source: files.PathLike, target: files.PathLike, *, model: files.PathLike | None = None
 ) -> None:
-    """Write a `model.bin`, a C header or a device's saved state in the present format.
+    """Rewrite what an earlier release made for a device, in the present format.
 
-    A state belongs to one `model`: give the file that the device ran when it saved the state. The
-    new state belongs to what that file converts to.
+    Parameters
+    ----------
+    source : path
+        A `model.bin`, a C header (`.h`) or a device's saved state.
+    target : path
+        Where to write the same kind of file.
+    model : path, optional
+        For a state: the file that the device ran when it saved it. The new state belongs to what
+        that file converts to.
+
+    Examples
+    --------
+    >>> import kafedge
+    >>> kafedge.export(kafedge.RLS().fit([[1.0], [2.0]], [2.0, 4.0])).save("old.bin")
+    >>> kafedge.edge.convert("old.bin", "new.bin")
     """
     old_model = None if model is None else _read(model)[0]
     data, name = _read(source)

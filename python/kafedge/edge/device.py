@@ -20,6 +20,15 @@ _ATTEMPTS = 5
 
 
 class Command(IntEnum):
+    """The requests of the serial protocol, by their codes.
+
+    Examples
+    --------
+    >>> from kafedge.edge.device import Command
+    >>> hex(Command.READING)
+    '0x21'
+    """
+
     DESCRIBE = 0x01
     MEASURE = 0x02
     SAVE = 0x03
@@ -72,7 +81,27 @@ class RefusedError(DeviceError):
 
 
 class Device:
-    """The firmware at the other end of a line."""
+    """The firmware at the other end of a line. `connect` makes one.
+
+    Parameters
+    ----------
+    line : Line
+        The byte stream to a board or a simulator.
+
+    Examples
+    --------
+    >>> import struct
+    >>> import kafedge
+    >>> from kafedge.edge.connection import connect
+    >>> from kafedge.edge.device import Command
+    >>> model = kafedge.export(kafedge.RLS().fit([[1.0], [2.0]], [2.0, 4.0]))
+    >>> with connect() as device:
+    ...     device.install(bytes(model))
+    ...     reply = device.call(Command.PREDICT, struct.pack("<f", 3.0))
+    >>> ticks, y = struct.unpack("<If", reply)
+    >>> round(y)
+    6
+    """
 
     def __init__(self, line: Line) -> None:
         self.line = line
@@ -83,13 +112,33 @@ class Device:
             raise DeviceError(f"{line.name} speaks protocol {version}, and this is {_VERSION}")
 
     def describe(self) -> Description:
+        """Ask what the firmware is.
+
+        Returns
+        -------
+        Description
+            The reply to `DESCRIBE`, by name.
+        """
         return Description(*struct.unpack_from("<5I", self.call(Command.DESCRIBE)))
 
     def measure(self) -> Footprint:
+        """Ask what memory the firmware has used.
+
+        Returns
+        -------
+        Footprint
+            The reply to `MEASURE`, by name.
+        """
         return Footprint(*struct.unpack_from("<5I", self.call(Command.MEASURE)))
 
     def install(self, model_bin: bytes) -> None:
-        """Replace the device's model. If it refuses this one, it goes on with the old."""
+        """Replace the device's model. If it refuses this one, it goes on with the old.
+
+        Parameters
+        ----------
+        model_bin : bytes
+            An exported model.
+        """
         size = 4 * self.describe().payload_words
         padded = model_bin + bytes(-len(model_bin) % 4)
         self.call(Command.BEGIN_UPDATE, struct.pack("<I", len(model_bin)))
@@ -98,7 +147,25 @@ class Device:
         self.call(Command.COMMIT_UPDATE)
 
     def call(self, command: Command, payload: bytes = b"") -> bytes:
-        """Send a request, and return the payload of its reply."""
+        """Send a request, and wait for its reply.
+
+        Parameters
+        ----------
+        command : Command
+            What to do.
+        payload : bytes, default=b""
+            Its arguments, in little-endian words.
+
+        Returns
+        -------
+        bytes
+            The payload of the reply.
+
+        Raises
+        ------
+        DeviceError
+            The device refused. The error's `code` is the status of the reply.
+        """
         return self.call_all([(command, payload)])[0]
 
     def call_all(self, requests: Iterable[Request]) -> list[bytes]:

@@ -31,7 +31,23 @@ _LEAST_PROBES = 64
 
 @dataclass(frozen=True)
 class Export:
-    """A `model.bin`, and how far its answers stray from the original's on the probe rows."""
+    """A model for a microcontroller. `export` makes one.
+
+    Attributes
+    ----------
+    data : bytes
+        The `model.bin`. `bytes(exported)` gives it too.
+    max_error, rms_error : float
+        How far its answers stray from the original's, on probe rows kept from training.
+
+    Examples
+    --------
+    >>> import kafedge
+    >>> exported = kafedge.export(kafedge.RLS().fit([[1.0], [2.0]], [2.0, 4.0]))
+    >>> exported.save("model.bin")
+    >>> exported.summary()["model_bytes"] == len(bytes(exported))
+    True
+    """
 
     data: bytes
     max_error: float
@@ -51,12 +67,35 @@ class Export:
         return f"Export({', '.join(f'{key}={value!r}' for key, value in self.summary().items())})"
 
     def summary(self) -> dict[str, Any]:
+        """Say what the model is and what it needs.
+
+        Returns
+        -------
+        dict
+            What `kafedge export` prints: `model_bytes`, `flash_bytes`, `ram_bytes` and more.
+        """
         return describe(self.data) | {"max_error": self.max_error, "rms_error": self.rms_error}
 
     def save(self, path: files.PathLike) -> None:
+        """Write the `model.bin`.
+
+        Parameters
+        ----------
+        path : path
+            The file. It is replaced whole, or not at all.
+        """
         files.write_atomically(path, self.data)
 
     def save_c_header(self, path: files.PathLike, name: str = "kafedge_model") -> None:
+        """Write the same bytes as a C array, with macros for the sizes and the columns.
+
+        Parameters
+        ----------
+        path : path
+            The header file.
+        name : str, default="kafedge_model"
+            The array's name and, in capitals, the macros' prefix.
+        """
         files.write_atomically(path, c_header(self.data, name).encode("ascii"))
 
 
@@ -69,12 +108,38 @@ def export(
     flash: int | None = None,
     ram: int | None = None,
 ) -> Export:
-    """Export a fitted `RulModel`, `StreamModel` or filter. A stream model always learns.
+    """Turn a fitted model into one for a microcontroller.
 
-    `precision` is that of the centres. By default it is the one that the model was trained at, or
-    else int16 if that costs well under 0.1 cycle, or else f32. With `learn`, the device goes on
-    learning, and keeps `record` readings of each unit to learn from at its failure. A model that
-    needs more than `flash` or `ram` bytes, with the firmware's code and stack, is refused.
+    Parameters
+    ----------
+    model : RulModel, StreamModel or filter
+        It must be fitted.
+    precision : {"int8", "int16", "f32"}, optional
+        Of the centres. By default it is the one that the model was trained at, or else int16 if
+        that costs well under 0.1 cycle, or else f32.
+    learn : bool, default=False
+        Let the device go on learning. A stream model always does.
+    record : int, default=64
+        With `learn`, the readings that a life model keeps of a unit, to learn from at its failure.
+    flash, ram : int, optional
+        The most bytes that the model may need, with the firmware's code and stack.
+
+    Returns
+    -------
+    Export
+        The model, and its error from rounding.
+
+    Raises
+    ------
+    ExportError
+        The model does not fit, or cannot be stored at that precision.
+
+    Examples
+    --------
+    >>> import kafedge
+    >>> model = kafedge.RulModel().fit(kafedge.simulate_fleet(8, life=60))
+    >>> kafedge.export(model, ram=4096).max_error
+    0.0
     """
     if precision not in (None, *PRECISIONS):
         raise SettingError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")

@@ -43,7 +43,24 @@ class Image:
 
 @cache
 def image(learns: bool = False) -> Image:
-    """The image that only predicts, or the one that also learns."""
+    """Find one of the two firmware images.
+
+    Parameters
+    ----------
+    learns : bool, default=False
+        The image that also learns, in place of the one that only predicts.
+
+    Returns
+    -------
+    Image
+        Its `path` is the ELF file, and its `flash` the bytes to program from address zero.
+
+    Examples
+    --------
+    >>> from kafedge.edge.firmware import image
+    >>> image().path.name
+    'predict.elf'
+    """
     path = FOLDER / ("learn.elf" if learns else "predict.elf")
     with path.open("rb") as file:
         elf = ELFFile(file)

@@ -29,12 +29,25 @@ _CLOCKED_TICKS = 1_500_000
 
 @dataclass(frozen=True)
 class Replay:
-    """What the firmware answered, and what that took."""
+    """What the firmware answered, and what that took. `replay` makes one.
+
+    Attributes
+    ----------
+    figures : dict
+        What `kafedge replay` prints: `mismatches`, `most_instructions`, `ram_bytes` and more.
+    predictions : polars.DataFrame or ndarray
+        `unit, time, rul, lower, upper, status` for each reading, or another model's outputs.
+
+    Examples
+    --------
+    >>> import kafedge
+    >>> model = kafedge.export(kafedge.RLS().fit([[1.0], [2.0]], [2.0, 4.0]))
+    >>> kafedge.replay(model, [[3.0]]).predictions.round()
+    array([6.], dtype=float32)
+    """
 
     figures: dict[str, Any]
-    """What `kafedge replay` prints."""
     predictions: pl.DataFrame | NDArray[np.float32] = field(repr=False)
-    """`unit, time, rul, lower, upper, status` for each reading, or another model's outputs."""
 
 
 def replay(
@@ -47,12 +60,37 @@ def replay(
     baud: int = BAUD,
     advance: Callable[[float], None] = lambda _: None,
 ) -> Replay:
-    """Install a `model.bin` on a device, and send it all of `data`.
+    """Install a `model.bin` on a device, send it data, and compare every bit with the host's.
 
-    `model` is a path, bytes, or what `export` returned. For remaining life, `data` is a fleet or
-    anything that `read_fleet` takes. For any other model it is rows of inputs; with `y`, the device
-    learns each row after predicting it. The device is the board on `port`, or else a `simulator`:
-    "unicorn" (the default) or "qemu". `advance` is told each share of the work as it is done.
+    Parameters
+    ----------
+    model : path, bytes or Export
+        The exported model.
+    data : Fleet, source of a fleet, or array-like of shape (n_samples, n_features)
+        For a life model, a fleet or whatever `read_fleet` takes. For any other, rows of inputs.
+    y : array-like, optional
+        Targets for a filter or a stream model. The device learns each row after predicting it.
+    simulator : {"unicorn", "qemu"}, optional
+        Unicorn, unless there is a `port`.
+    port : str, optional
+        The serial port of a board that runs the supplied firmware. Its model is replaced.
+    baud : int, default=115200
+        The speed of that port.
+    advance : callable, optional
+        Is called with each share of the work as it is done.
+
+    Returns
+    -------
+    Replay
+        The device's answers, and its size and speed.
+
+    Examples
+    --------
+    >>> import kafedge
+    >>> model = kafedge.RulModel().fit(kafedge.simulate_fleet(8, life=60))
+    >>> result = kafedge.replay(kafedge.export(model), kafedge.simulate_test_fleet(2, life=60))
+    >>> result.figures["mismatches"]
+    0
     """
     file = ModelFile.open(model)
 
