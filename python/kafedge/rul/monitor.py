@@ -33,6 +33,27 @@ _EPOCH, _MICROSECOND, _DAY = datetime(1970, 1, 1), timedelta(microseconds=1), 86
 
 
 class Answer(NamedTuple):
+    """One unit's answer, from `Monitor.step`.
+
+    Attributes
+    ----------
+    rul : float
+        The remaining life, in the unit of time.
+    lower, upper : float
+        The ends of its 90% interval.
+    status : str
+        "ok", or flags joined by "+".
+
+    Examples
+    --------
+    >>> from kafedge import RulModel, simulate_fleet
+    >>> fleet = simulate_fleet(8, life=60)
+    >>> reading = fleet.to_frame().row(0, named=True)
+    >>> answer = RulModel().fit(fleet).monitor().step("P1", 1, reading)
+    >>> "short_history" in answer.status
+    True
+    """
+
     rul: float
     lower: float
     upper: float
@@ -49,7 +70,23 @@ class _Piece(NamedTuple):
 
 
 class Monitor:
-    """`RulModel.monitor` makes one. A refusal changes nothing, and threads take turns."""
+    """Remembers each unit, and so needs only new readings. `RulModel.monitor` makes one.
+
+    A refusal changes nothing, and threads take turns.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> from kafedge import RulModel, simulate_fleet, simulate_test_fleet
+    >>> model = RulModel().fit(simulate_fleet(8, life=60))
+    >>> rows = simulate_test_fleet(3, life=60).to_frame()
+    >>> monitor = model.monitor()
+    >>> yesterday = monitor.predict(rows.filter(pl.col("cycle") <= 10))
+    >>> monitor.save("pumps.state")
+    >>> today = model.monitor("pumps.state").predict(rows.filter(pl.col("cycle") > 10))
+    >>> today.equals(model.predict(rows))
+    True
+    """
 
     def __init__(self, model: Trained, path: files.PathLike | None = None) -> None:
         self._model, self._lock = model, threading.Lock()
@@ -71,13 +108,21 @@ class Monitor:
     def step(
         self, unit: object, time: float | date, reading: Mapping[str, Any] | Sequence[Any]
     ) -> Answer:
-        """Take one reading, and give the unit's answer. One that was taken before changes nothing.
+        """Take one reading. One that was taken before changes nothing.
 
-        Args:
-            unit: The machine's id.
-            time: As in the table: a number, or a date or datetime.
-            reading: A value for each of the model's columns, by name or in order. None or NaN is
-                a missing one.
+        Parameters
+        ----------
+        unit : object
+            The machine's id.
+        time : float, date or datetime
+            As in the training table.
+        reading : mapping or sequence
+            A value for each of the model's columns, by name or in order. None or NaN is missing.
+
+        Returns
+        -------
+        Answer
+            The unit's latest answer.
         """
         moment, packed = self._moment(time), self._packed(reading)
         with self._lock:
@@ -94,7 +139,15 @@ class Monitor:
         return Answer(rul, lower, upper, describe(int(status)))
 
     def renew(self, unit: object, time: float | date) -> None:
-        """Start a new life for `step`: the machine was repaired, fitted or replaced then."""
+        """Start a new life for `step`.
+
+        Parameters
+        ----------
+        unit : object
+            The machine's id.
+        time : float, date or datetime
+            When it was repaired, fitted or replaced.
+        """
         columns, moment = self._model.columns, self._moment(time)
         with self._lock:
             self._machines.pop(str(unit), None)
@@ -109,9 +162,21 @@ class Monitor:
         within: float | None = None,
         failure_cost: float | None = None,
     ) -> pl.DataFrame:
-        """Take any new readings, and answer for every unit so far, as `RulModel.predict` would.
+        """Take any new readings, and answer for every unit so far.
 
-        With `all_readings`, the rows are those of the new readings alone.
+        Parameters
+        ----------
+        readings : Fleet or source of a fleet, optional
+            The new readings. Any that were taken before change nothing.
+        all_readings : bool, default=False
+            Give a row for each new reading, and for no other.
+        within, failure_cost : float, optional
+            As in `RulModel.predict`.
+
+        Returns
+        -------
+        polars.DataFrame
+            What `RulModel.predict` would give for the whole history.
         """
         predict.require_period(within, failure_cost)
         if within is not None:
@@ -129,7 +194,13 @@ class Monitor:
         return predict.with_risk(table, self._model, answers, within, failure_cost)
 
     def save(self, path: files.PathLike) -> None:
-        """Write the state whole, or not at all."""
+        """Write the state, for `RulModel.monitor` to go on from.
+
+        Parameters
+        ----------
+        path : path
+            The file. It is replaced whole, or not at all.
+        """
         with self._lock:
             saved = {"machines": list(self._machines.items()), "has_fractions": self._has_fractions}
             sections = document.to_sections(saved | {"per_age": self._per_age})

@@ -40,18 +40,49 @@ _BELOW_ONE = {"coherence": 4, "forgetting": 10, "state_decay": 10}
 
 @dataclass(frozen=True)
 class Trial:
+    """One set of parameters that `tune` tried.
+
+    Attributes
+    ----------
+    params : dict
+        The filter's parameters that the trial set.
+    rmse : float or None
+        Over all folds. It is None if the filter refused these parameters or diverged.
+    error : str or None
+        Why, if it did.
+
+    Examples
+    --------
+    >>> from kafedge import simulate_fleet, tune
+    >>> tuned = tune(simulate_fleet(8, life=60), grid={"bandwidth": [3, -1]}, folds=2)
+    >>> [(trial.params, trial.error is None) for trial in tuned.trials]
+    [({'bandwidth': 3}, True), ({'bandwidth': -1}, False)]
+    """
+
     params: dict[str, Any]
     rmse: float | None
-    """Over all folds; None if the filter refused these parameters or diverged."""
     error: str | None = None
 
 
 @dataclass(frozen=True)
 class Tuned:
+    """The result of `tune`.
+
+    Attributes
+    ----------
+    model : RulModel
+        The best trial, trained on the whole fleet.
+    trials : list of Trial
+        Best first.
+
+    Examples
+    --------
+    >>> from kafedge import simulate_fleet, tune
+    >>> tune(simulate_fleet(8, life=60), trials=2, folds=2).model.save("tuned.kaf")
+    """
+
     model: RulModel
-    """The best trial, trained on the whole fleet."""
     trials: list[Trial]
-    """Best first."""
 
 
 def tune(
@@ -64,9 +95,36 @@ def tune(
     n_jobs: int | None = None,
     advance: Advance = unwatched,
 ) -> Tuned:
-    """Tries every combination in `grid`, or else the defaults and random values about them.
+    """Search a life model's filter parameters by cross-validation.
 
-    The parameters that `model` sets stay fixed. `advance` gets each share of the work done.
+    Parameters
+    ----------
+    fleet : Fleet or source of a fleet
+        Histories, as for `RulModel.fit`.
+    model : RulModel, optional
+        The settings to start from. The parameters that it sets stay fixed.
+    grid : mapping of str to sequence, optional
+        Try every combination of these. By default, try the defaults and random values about them.
+    trials : int, default=12
+        How many to try without a `grid`.
+    folds : int, default=4
+        By unit.
+    n_jobs : int, optional
+        Fits at once, on whatever backend joblib is set to.
+    advance : callable, optional
+        Is called with each share of the work as it is done.
+
+    Returns
+    -------
+    Tuned
+        The best model, and every trial.
+
+    Examples
+    --------
+    >>> from kafedge import simulate_fleet, tune
+    >>> tuned = tune(simulate_fleet(8, life=60), grid={"bandwidth": [0.01, 3]}, folds=2)
+    >>> tuned.trials[0].params
+    {'bandwidth': 3}
     """
     model, fleet = model or RulModel(), as_fleet(fleet, None, "train")
     settings = model.settings

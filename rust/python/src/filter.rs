@@ -365,6 +365,17 @@ fn filter_defaults(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     Ok(filters)
 }
 
+/// Set the number of threads for `fit` and `predict`. Results do not depend on it.
+///
+/// Parameters
+/// ----------
+/// count : int
+///     From 0, which means every core, to 1,024.
+///
+/// Examples
+/// --------
+/// >>> import kafedge
+/// >>> kafedge.set_threads(0)
 #[pyfunction]
 fn set_threads(count: i64) -> PyResult<()> {
     if !(0..=1024).contains(&count) {

@@ -27,12 +27,27 @@ from kafedge.survival import Lifetimes
 
 
 class Backtest(dict[str, Any]):
-    """The figures by name. Each of age alone's starts with `age_`."""
+    """The figures of `RulModel.backtest`, by name. Each of age alone's starts with `age_`.
+
+    Attributes
+    ----------
+    readings : polars.DataFrame
+        `unit, time, age, true, weight, rul, lower, upper, age_rul` for each scored reading.
+    coverages : polars.DataFrame
+        `nominal, model, age`: the share of truths in the central interval of each nominal share.
+    cap : float
+        The horizon of every fold.
+
+    Examples
+    --------
+    >>> from kafedge import RulModel, simulate_fleet
+    >>> result = RulModel().backtest(simulate_fleet(16, life=60), folds=2)
+    >>> result["rmse"] < result["age_rmse"]
+    True
+    """
 
     readings: pl.DataFrame
-    """`unit, time, age, true, weight, rul, lower, upper, age_rul` for each scored reading."""
     coverages: pl.DataFrame
-    """`nominal, model, age`: the share of truths in the central interval of each nominal share."""
     cap: float
 
 
