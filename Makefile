@@ -36,7 +36,7 @@ cross:
 
 # Rebuild the images that ship in the Python package. Any change to rust/core calls for it.
 firmware:
-	$(PYTHON) firmware-sim/build.py
+	$(PYTHON) -m prebuild
 
 install: $(BIN)/.dependencies
 	maturin develop --release

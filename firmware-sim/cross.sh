@@ -3,8 +3,8 @@
 #
 #   firmware-sim/cross.sh thumbv6m-none-eabi build --release -p kafedge-core
 #
-# The target comes from rustup. Where rustup cannot download, `core` is compiled once from
-# conda-forge's rust-src into a private sysroot in the user's cache.
+# The target comes from rustup. Where rustup has none or cannot download, `core` is compiled once
+# from rust-src, rustup's or conda-forge's, into a private sysroot in the user's cache.
 set -euo pipefail
 
 if [ $# -lt 2 ]; then
@@ -19,17 +19,22 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/kafedge/rust-$version
 sysroot=$cache/$target
 
 build_sysroot() {
-    if ! command -v micromamba >/dev/null; then
-        echo "$target is not installed: run 'rustup target add $target'" >&2
-        exit 1
+    local library
+    library=$(rustc --print sysroot)/lib/rustlib/src/rust/library
+    if [ ! -d "$library" ] && ! rustup component add rust-src 2>/dev/null; then
+        if ! command -v micromamba >/dev/null; then
+            echo "$target is not installed, and neither is rust-src to build it from" >&2
+            exit 1
+        fi
+        library=$cache/source/lib/rustlib/src/rust/library
+        [ -d "$library" ] ||
+            micromamba create -qy -p "$cache/source" -c conda-forge --no-deps "rust-src=$version"
     fi
-    local library=$cache/source/lib/rustlib/src/rust/library
-    [ -d "$library" ] ||
-        micromamba create -qy -p "$cache/source" -c conda-forge --no-deps "rust-src=$version"
 
     echo "Compiling core for $target into $sysroot" >&2
     # Built aside and then moved, so that an interrupted build is never taken for a sysroot.
     local staging
+    mkdir -p "$cache"
     staging=$(mktemp -d "$cache/staging.XXXXXX")
     local rustc=(
         env RUSTC_BOOTSTRAP=1 rustc --edition 2024 --crate-type rlib --target "$target"

@@ -1,22 +1,19 @@
 import re
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
+from prebuild.sources import sources_hash
 
 import kafedge
 from kafedge.edge import export, firmware, replay
 
-ROOT = Path(__file__).parents[2]
 both_images = pytest.mark.parametrize("learns", [False, True])
 
 
 def test_the_shipped_images_were_built_from_these_sources():
-    sources = runpy.run_path(str(ROOT / "firmware-sim/build.py"))["sources_hash"]()
     shipped = (firmware.FOLDER / "sources.sha256").read_text().strip()
-    assert shipped == sources, "run `make firmware`"
+    assert shipped == sources_hash(), "run `make firmware`"
 
 
 @both_images

@@ -1,0 +1,1 @@
+"""Builds the compiled files that ship in the Python package: `make prebuilt`."""
