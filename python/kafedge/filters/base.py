@@ -24,14 +24,7 @@ _SEQUENCES = frozenset({np.ndarray, list, tuple})
 
 @with_parameters
 class AdaptiveFilter(OnlineEstimator):
-    """A filter that learns sample by sample, in memory fixed by its parameters.
-
-    A `loss` of "huber" or "correntropy" gives less weight to a sample whose error is large beside
-    `loss_scale`. A `loss_scale` of 0 follows the recent errors.
-
-    Once it has learned, it also has `n_features_in_`, `feature_names_in_` (if the inputs had
-    names) and `probes_`, a few of the rows on which `export` measures its error.
-    """
+    """The base of all 21 filters. Each learns sample by sample, in a fixed amount of memory."""
 
     name: ClassVar[str]
     dtype: DTypeLike = "float64"
@@ -44,29 +37,98 @@ class AdaptiveFilter(OnlineEstimator):
     _scale_check: StreamCheck | None = field(default=None, init=False)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Start again and learn the rows. If this fails or is interrupted, nothing changes."""
+        """Start again and learn the rows. If this fails or is interrupted, nothing changes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Standardised inputs. If they have names, later tables must have the same.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets.
+
+        Returns
+        -------
+        self
+            This filter.
+        """
         self._start("fit", X, y, None)
         return self
 
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Go on learning, from these rows in order."""
+        """Go on learning, from these rows in order, by the fastest route.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The inputs.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. A row of weight 0 is not learned.
+
+        Returns
+        -------
+        self
+            This filter.
+        """
         self._continue("partial_fit", X, y, sample_weight)
         return self
 
     def adapt(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Floats:
-        """Go on learning, and return each row's prediction made before that row was learned."""
+        """Go on learning a row at a time, and predict each row before it is learned.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The inputs.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. A row of weight 0 is not learned.
+
+        Returns
+        -------
+        ndarray
+            The predictions, in the shape of `y`.
+        """
         predictions: Floats = self._continue("adapt", X, y, sample_weight)
         return predictions
 
     def predict(self, X: ArrayLike) -> Floats:
-        """Predict each row. This changes nothing."""
+        """Predict each row. This changes nothing.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The inputs.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The predictions.
+        """
         native = self.native_
         return _predictions(native, self._rows(X, native.dtype))
 
     def learn_one(self, x: Any, y: Any, sample_weight: float | None = None) -> Any:
-        """Learn one sample (a sequence, or values by name); return the prediction before it."""
+        """Learn one sample, as `adapt` would, to the bit.
+
+        Parameters
+        ----------
+        x : sequence, dict, named tuple or pandas row
+            The inputs. Values with names are placed by name.
+        y : float or sequence
+            The target, or one for each output.
+        sample_weight : float, optional
+            How much the sample counts.
+
+        Returns
+        -------
+        float or sequence
+            The prediction made before it was learned.
+        """
         native = self._learner
         if native is not None and type(x) in _SEQUENCES:
             return native.learn_one(x, y, sample_weight)
@@ -83,7 +145,18 @@ class AdaptiveFilter(OnlineEstimator):
         return prediction
 
     def predict_one(self, x: Any) -> Any:
-        """Predict one sample. This changes nothing. A new filter predicts 0."""
+        """Predict one sample. This changes nothing.
+
+        Parameters
+        ----------
+        x : sequence, dict, named tuple or pandas row
+            The inputs.
+
+        Returns
+        -------
+        float or sequence
+            The prediction. A new filter predicts 0.
+        """
         native = self._filter
         if native is not None:
             return native.predict_one(x if type(x) in _SEQUENCES else self._sample(x))
@@ -91,11 +164,30 @@ class AdaptiveFilter(OnlineEstimator):
         return native.predict_one(values)
 
     def memory_bytes(self, n_features: int, n_outputs: int = 1) -> int:
-        """The exact size of the one buffer that the filter lives in, whatever it learns."""
+        """Give the exact size of the one buffer that the filter lives in, whatever it learns.
+
+        Parameters
+        ----------
+        n_features : int
+            The number of inputs.
+        n_outputs : int, default=1
+            The number of targets.
+
+        Returns
+        -------
+        int
+            Bytes.
+        """
         return _native.memory_bytes(self.name, n_features, *self._settings(), n_outputs)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a file that `kafedge.load` reads, with all that learning needs to go on."""
+        """Write a file that `kafedge.load` reads, with all that learning needs to go on.
+
+        Parameters
+        ----------
+        path : path
+            The file. It is replaced whole, or not at all.
+        """
         native, (dtype, params) = self.native_, self._settings()
         names = getattr(self, "feature_names_in_", None)
         metadata = {"params": {**params, "dtype": dtype}, "feature_names": names}
@@ -117,7 +209,7 @@ class AdaptiveFilter(OnlineEstimator):
 
     @property
     def centers_(self) -> Floats:
-        """A copy of the centres, by row. A linear filter has none."""
+        """A copy of the centres, by row. It is empty in a linear filter."""
         return self.native_.centers
 
     @property
@@ -226,12 +318,7 @@ def _predictions(native: _native.Filter, rows: Floats) -> Floats:
 
 @with_parameters
 class KernelFilter(AdaptiveFilter):
-    """A filter whose output is a weighted sum of kernels on at most `budget` centres.
-
-    With h the `bandwidth`, `kernel` is "gaussian", exp(−‖x − c‖²/2h²); "polynomial",
-    (x·c/h² + `offset`)^`degree`; or "linear", x·c. A `bandwidth` of None suits standardised inputs:
-    it is the root of their number, or half that for KNLMS, MKNLMS and the feedback filters.
-    """
+    """A filter whose output is a weighted sum of kernels on at most `budget` centres."""
 
     kernel: Literal["gaussian", "polynomial", "linear"] = "gaussian"
     bandwidth: float | None = None
@@ -256,12 +343,7 @@ class KernelFilter(AdaptiveFilter):
 
 @with_parameters
 class SelectiveFilter(KernelFilter):
-    """A filter whose centres can be held to a further `criterion`, with `thresholds` (a, b).
-
-    "novelty" admits a sample that is more than a from every centre, with an error above b.
-    "surprise" admits one whose surprise is from a to b. "babel" takes only a, and admits one
-    whose kernel values at the centres sum to at most that.
-    """
+    """A filter whose centres can be held to a further `criterion`."""
 
     criterion: Literal["novelty", "surprise", "babel"] | None = None
     thresholds: float | tuple[float, float] | None = None

@@ -7,7 +7,7 @@ from kafedge.filters.estimator import with_parameters
 
 
 class FeedbackFilter(KernelFilter):
-    """Rows are one sequence: `predict` runs on from the last sample learned, changing nothing."""
+    """The base of `SFKLMS` and `SFVLRKAF`, which feed their previous output back."""
 
     @property
     def feedback_(self) -> float:
@@ -15,7 +15,13 @@ class FeedbackFilter(KernelFilter):
         return self.native_.feedback
 
     def end_sequence(self) -> Self:
-        """Forget the previous output, so that the next sample starts an unrelated sequence."""
+        """Forget the previous output, so that the next sample starts an unrelated sequence.
+
+        Returns
+        -------
+        self
+            This filter.
+        """
         if self._filter is not None:
             self._filter.end_sequence()
         return self
@@ -23,9 +29,15 @@ class FeedbackFilter(KernelFilter):
 
 @with_parameters
 class SFKLMS(FeedbackFilter):
-    """KLMS with single feedback, at fixed rates. Targets should be of unit scale.
+    """KLMS that adds a learned share of its previous output, after Zhao, Zhang and Liao (2018).
 
-    With no `step_size`, the step is half the reciprocal of the largest squared gradient so far.
+    Its rates are fixed, so targets should be of unit scale. Rows are one sequence: `predict` runs
+    on from the last sample learned. At the budget, a new centre replaces one of the two closest.
+
+    Parameters
+    ----------
+    step_size : float or None
+        η. None is half the reciprocal of the largest squared gradient so far.
     """
 
     name = "sf-klms"
@@ -36,7 +48,18 @@ class SFKLMS(FeedbackFilter):
 
 @with_parameters
 class SFVLRKAF(FeedbackFilter):
-    """Single feedback with normalised rates, which are 0 while the error is within `dead_zone`."""
+    """SFKLMS with normalised, variable learning rates, after Zhao, Zhang and Liao (2018).
+
+    Rows are one sequence: `predict` runs on from the last sample learned.
+    At the budget, a new centre replaces one of the two closest.
+
+    Parameters
+    ----------
+    regularization : float
+        λ, which is added to the squared norm that divides the step.
+    dead_zone : float
+        No step is taken for an error within this.
+    """
 
     name = "sf-vlrkaf"
     step_size: float = 0.8

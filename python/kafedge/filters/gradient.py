@@ -8,7 +8,11 @@ from kafedge.filters.estimator import with_parameters
 
 @with_parameters
 class KLMS(SelectiveFilter):
-    """Kernel LMS: every sample becomes a centre. With the correntropy loss it is KMCC."""
+    """Kernel LMS (Liu, Pokharel and Príncipe, 2008): each sample becomes a centre of weight ηe.
+
+    With the correntropy loss it is KMCC.
+    At the budget, a new centre replaces one of the two closest.
+    """
 
     name = "klms"
     several_outputs = True
@@ -17,9 +21,10 @@ class KLMS(SelectiveFilter):
 
 @with_parameters
 class QKLMS(KernelFilter):
-    """Quantized KLMS: a sample within `radius` of a centre updates that centre.
+    """Quantized KLMS (Chen, Zhao, Zhu and Príncipe, 2012), the cheapest good kernel filter.
 
-    `radius` is a Euclidean distance; None means a quarter of the bandwidth.
+    A sample within `radius` of a centre adds ηe to its weight, and any other becomes a centre.
+    At the budget, a new centre replaces one of the two closest.
     """
 
     name = "qklms"
@@ -30,7 +35,15 @@ class QKLMS(KernelFilter):
 
 @with_parameters
 class NORMA(KernelFilter):
-    """KLMS whose weights shrink by `step_size` × `regularization` a step. It drops its oldest."""
+    """KLMS whose weights shrink at each sample (Kivinen, Smola and Williamson, 2004).
+
+    At the budget, it drops the oldest centre.
+
+    Parameters
+    ----------
+    regularization : float
+        λ. Each sample multiplies the weights by 1 − ηλ.
+    """
 
     name = "norma"
     step_size: float = 0.2
@@ -39,9 +52,15 @@ class NORMA(KernelFilter):
 
 @with_parameters
 class KNLMS(SelectiveFilter):
-    """Kernel normalised LMS.
+    """Kernel normalised LMS (Richard, Bermudez and Honeine, 2009).
 
-    A sample becomes a centre if its normalised kernel with every centre is at most `coherence`.
+    It admits centres by `coherence`, and takes the step α ← α + ηek/(λ + ‖k‖²).
+    At the budget, a new centre replaces one of the two closest.
+
+    Parameters
+    ----------
+    regularization : float
+        λ, which is added to the squared norm that divides the step.
     """
 
     name = "knlms"
@@ -53,7 +72,18 @@ class KNLMS(SelectiveFilter):
 
 @with_parameters
 class KAPA(KernelFilter):
-    """Kernel affine projection: KNLMS that corrects the last `window` samples at once."""
+    """Kernel affine projection (Richard, Bermudez and Honeine, 2009).
+
+    It is KNLMS that corrects its latest errors together, and so converges sooner.
+    At the budget, a new centre replaces one of the two closest.
+
+    Parameters
+    ----------
+    regularization : float
+        λ, which is added to the diagonal of the window's system.
+    window : int
+        How many of the latest samples each step corrects.
+    """
 
     name = "kapa"
     step_size: float = 0.1
@@ -64,9 +94,16 @@ class KAPA(KernelFilter):
 
 @with_parameters
 class MKNLMS(KernelFilter):
-    """KNLMS over several kernels at once. `dual_coef_` has a column for each.
+    """KNLMS over kernels of several widths at once (Yukawa, 2012).
 
-    `bandwidths` of None means `bandwidth` times 1/√2, 1 and √2.
+    `dual_coef_` has a column for each. At the budget, a new centre replaces one of the two closest.
+
+    Parameters
+    ----------
+    regularization : float
+        λ, which is added to the squared norm that divides the step.
+    bandwidths : sequence of float or None
+        Up to 8 widths. None is `bandwidth` times 1/√2, 1 and √2.
     """
 
     name = "mknlms"

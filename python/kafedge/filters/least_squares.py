@@ -10,19 +10,37 @@ from kafedge.filters.estimator import with_parameters
 
 
 class RegressionFilter(KernelFilter):
-    """A filter that solves one regression on its samples, in which a weight acts as a count."""
+    """The base of the filters that solve one regression, in which a sample's weight is its count.
+
+    They are `KRLS`, `SWKRLS`, `FBKRLS`, `QKRLS`, the three ALD filters and `NystromKRLS`.
+    """
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Start again and learn the rows. If this fails or is interrupted, nothing changes."""
+        """Start again and learn the rows. If this fails or is interrupted, nothing changes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Standardised inputs. If they have names, later tables must have the same.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. A row of weight 0 is not learned.
+
+        Returns
+        -------
+        self
+            This filter.
+        """
         self._start("fit", X, y, sample_weight)
         return self
 
 
 @with_parameters
 class KRLS(RegressionFilter, SelectiveFilter):
-    """Kernel ridge regression on every sample so far. Past `budget` samples it refuses.
+    """Kernel recursive least squares: kernel ridge regression on every sample so far.
 
-    With the correntropy loss it is KRMC.
+    With the correntropy loss it is KRMC. Past `budget` samples it raises `BudgetError`.
     """
 
     name = "krls"
@@ -32,7 +50,10 @@ class KRLS(RegressionFilter, SelectiveFilter):
 
 @with_parameters
 class SWKRLS(RegressionFilter, SelectiveFilter):
-    """Sliding-window KRLS: kernel ridge regression on the last `budget` samples."""
+    """Sliding-window KRLS (Van Vaerenbergh, Vía and Santamaría, 2006).
+
+    It is kernel ridge regression on the last `budget` samples.
+    """
 
     name = "sw-krls"
     regularization: float = 0.1
@@ -40,9 +61,14 @@ class SWKRLS(RegressionFilter, SelectiveFilter):
 
 @with_parameters
 class FBKRLS(RegressionFilter):
-    """Fixed-budget KRLS: kernel ridge regression that drops its least significant sample.
+    """Fixed-budget KRLS (Van Vaerenbergh, Santamaría, Liu and Príncipe, 2010).
 
-    Stored targets move towards those of nearby new samples at the rate `step_size`.
+    It is kernel ridge regression that, at the budget, drops its least significant sample.
+
+    Parameters
+    ----------
+    step_size : float
+        The rate at which stored targets move towards those of new samples nearby.
     """
 
     name = "fb-krls"
@@ -52,9 +78,10 @@ class FBKRLS(RegressionFilter):
 
 @with_parameters
 class QKRLS(RegressionFilter):
-    """Quantized KRLS: a sample within `radius` of a centre counts as that centre.
+    """Quantized KRLS (Chen, Zhao, Zhu and Príncipe, 2013).
 
-    `radius` is a Euclidean distance; None means a quarter of the bandwidth.
+    It is kernel ridge regression in which each centre stands for the samples within `radius`.
+    At the budget, a new centre replaces one of the two closest.
     """
 
     name = "qkrls"
@@ -64,9 +91,10 @@ class QKRLS(RegressionFilter):
 
 @with_parameters
 class ALDKRLS(RegressionFilter):
-    """KRLS with approximate linear dependency.
+    """KRLS with approximate linear dependency (Engel, Mannor and Meir, 2004).
 
-    A sample becomes a centre if the others leave more than `ald_threshold` of it unexplained.
+    A sample becomes a centre if the others cannot stand in for it. Every other sample updates the
+    weights by least squares. At the budget, the centres stay and the weights go on learning.
     """
 
     name = "ald-krls"
@@ -77,9 +105,9 @@ class ALDKRLS(RegressionFilter):
 
 @with_parameters
 class QALDKRLS(RegressionFilter):
-    """ALD-KRLS in which a sample within `radius` of a centre counts as that centre.
+    """Quantized ALD-KRLS, in which a sample within `radius` of a centre is never admitted.
 
-    `radius` is a Euclidean distance; None means a quarter of the bandwidth.
+    At the budget, the centres stay and the weights go on learning.
     """
 
     name = "qald-krls"
@@ -91,7 +119,16 @@ class QALDKRLS(RegressionFilter):
 
 @with_parameters
 class ANSQKRLS(RegressionFilter):
-    """QALD-KRLS that also admits by `coherence`, and divides its steps by `damping` + ‖k‖."""
+    """Adaptive normalised sparse QKRLS, the best filter in Karatzinis et al.'s comparison.
+
+    It is QALD-KRLS that also admits by `coherence`, and normalises its steps. It suits only the
+    Gaussian kernel. At the budget, the centres stay and the weights go on learning.
+
+    Parameters
+    ----------
+    damping : float
+        τ. A step is divided by τ + ‖k‖, where k holds the sample's kernel values.
+    """
 
     name = "ans-qkrls"
     several_outputs = True
@@ -104,10 +141,15 @@ class ANSQKRLS(RegressionFilter):
 
 @with_parameters
 class NystromKRLS(RegressionFilter):
-    """Ridge regression of every sample on `budget` centres.
+    """Ridge regression of every sample on `budget` centres, for data that is at hand.
 
-    `fit` draws the centres by randomly pivoted Cholesky, from `seed`, and they then stay. Started
-    on a stream, the filter admits them by `ald_threshold`.
+    `fit` draws the centres from all the rows by randomly pivoted Cholesky, and they then stay.
+    Started on a stream, the filter admits them by `ald_threshold`.
+
+    Parameters
+    ----------
+    seed : int
+        Of the draw of centres in `fit`.
     """
 
     name = "nystrom-krls"
@@ -119,9 +161,16 @@ class NystromKRLS(RegressionFilter):
 
 @with_parameters
 class EXKRLS(KernelFilter):
-    """Extended KRLS, which tracks. Past `budget` samples it refuses.
+    """Extended KRLS (Liu, Park, Wang and Príncipe, 2009), which tracks a drifting function.
 
-    At each step the function shrinks by `state_decay` and gains `process_noise`.
+    Past `budget` samples it raises `BudgetError`.
+
+    Parameters
+    ----------
+    state_decay : float
+        The factor by which the function shrinks at each sample.
+    process_noise : float
+        The variance of the function's random step at each sample.
     """
 
     name = "ex-krls"
@@ -133,9 +182,15 @@ class EXKRLS(KernelFilter):
 
 @with_parameters
 class KRLST(KernelFilter):
-    """The KRLS tracker: a Gaussian process on a budget, which forgets back to its prior.
+    """The KRLS tracker (Van Vaerenbergh, Lázaro-Gredilla and Santamaría, 2012).
 
-    `regularization` is the ratio of noise to signal power.
+    It is a Gaussian process that forgets back to its prior, and so follows change and gives error
+    bars. At the budget, it drops the least significant centre.
+
+    Parameters
+    ----------
+    regularization : float
+        The ratio of the power of the noise to that of the signal.
     """
 
     name = "krls-t"
@@ -147,7 +202,22 @@ class KRLST(KernelFilter):
     @overload
     def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
     def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
-        """Predict each row, and if asked also the standard deviation of its target."""
+        """Predict each row. This changes nothing.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The inputs.
+        return_std : bool, default=False
+            Also return the standard deviations.
+
+        Returns
+        -------
+        prediction : ndarray of shape (n_samples,)
+            The predictions.
+        deviation : ndarray of shape (n_samples,)
+            The standard deviation of each target, if `return_std`.
+        """
         native = self.native_
         rows = self._rows(X, native.dtype)
         mean = native.predict(rows)

@@ -18,9 +18,12 @@ class LinearFilter(AdaptiveFilter):
 
 @with_parameters
 class LMS(LinearFilter):
-    """Least mean squares.
+    """Least mean squares (Widrow and Hoff, 1960): a linear filter with the step w ← w + ηex.
 
-    With no `step_size`, the step is half the reciprocal of the largest ‖x‖² so far.
+    Parameters
+    ----------
+    step_size : float or None
+        η. None is half the reciprocal of the largest ‖x‖² so far, which is always stable.
     """
 
     name = "lms"
@@ -29,7 +32,13 @@ class LMS(LinearFilter):
 
 @with_parameters
 class NLMS(LinearFilter):
-    """Least mean squares with the step `step_size`/(`regularization` + ‖x‖²)."""
+    """Normalised least mean squares: a linear filter with the step w ← w + ηex/(λ + ‖x‖²).
+
+    Parameters
+    ----------
+    regularization : float
+        λ, which is added to the squared norm that divides the step.
+    """
 
     name = "nlms"
     step_size: float = 0.2
@@ -38,7 +47,13 @@ class NLMS(LinearFilter):
 
 @with_parameters
 class RLS(LinearFilter):
-    """Recursive least squares, in which a sample's weight falls by `forgetting` a step."""
+    """Recursive least squares: linear regression in which old samples fade.
+
+    Parameters
+    ----------
+    regularization : float
+        λ. The covariance of the weights starts as I/λ.
+    """
 
     name = "rls"
     forgetting: float = 0.999

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from kafedge import _native
-from kafedge.filters import feedback, gradient, least_squares, linear, saving
+from kafedge.filters import docstrings, feedback, gradient, least_squares, linear, saving
 from kafedge.filters.base import AdaptiveFilter
 
 FILTERS: dict[str, type[AdaptiveFilter]] = {
@@ -13,6 +13,8 @@ FILTERS: dict[str, type[AdaptiveFilter]] = {
     for cls in vars(module).values()
     if isinstance(cls, type) and issubclass(cls, AdaptiveFilter) and "name" in vars(cls)
 }
+for _filter in FILTERS.values():
+    docstrings.complete(_filter)
 
 
 def from_sections(sections: Mapping[str, bytes]) -> AdaptiveFilter:

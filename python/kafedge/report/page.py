@@ -27,9 +27,31 @@ def report(
     within: float | None = None,
     failure_cost: float | None = None,
 ) -> str:
-    """The page for a fleet, or whatever `read_fleet` takes. Any `path` gets it too.
+    """Make a web page on a fleet: what to replace and why, and each unit's life curve.
 
-    `within` and `failure_cost` are as in `RulModel.predict`: by default, 8% of the cap and 10.
+    Parameters
+    ----------
+    model : RulModel
+        A model that was fitted with calibration.
+    fleet : Fleet or source of a fleet
+        The readings. Where life is known, the page also shows the errors.
+    path : path, optional
+        A file to write the page to.
+    within : float, optional
+        The time between chances to replace; 8% of the cap by default.
+    failure_cost : float, optional
+        What a failure costs, in replacements; 10 by default.
+
+    Returns
+    -------
+    str
+        The page. It loads nothing and runs no script.
+
+    Examples
+    --------
+    >>> import kafedge
+    >>> model = kafedge.RulModel().fit(kafedge.simulate_fleet(8, life=60))
+    >>> page = kafedge.report(model, kafedge.simulate_test_fleet(3, life=60), "report.html")
     """
     whole, cap = as_fleet(fleet, model.columns, "test"), model.cap
     fleet = whole.current()

@@ -56,6 +56,8 @@ class StreamModel(RiverRegressor):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from kafedge import StreamModel
     >>> wave = 300 + 20 * np.sin(np.arange(400) / 5)
     >>> model = StreamModel(output_lags=2).fit(None, wave[:390])
     >>> bool(np.abs(model.forecast(10) - wave[390:]).max() < 0.01)
@@ -74,7 +76,20 @@ class StreamModel(RiverRegressor):
     _learner: _native.Stream | None = field(default=None, init=False)
 
     def fit(self, X: ArrayLike | None, y: ArrayLike) -> Self:
-        """Start again, and tune on the rows. If this fails or is interrupted, nothing changes."""
+        """Start again, and tune on the rows. If this fails or is interrupted, nothing changes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features) or None
+            Raw inputs, in the order of time. NaN is missing. With `output_lags` it may be None.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets. One that is NaN is not learned.
+
+        Returns
+        -------
+        self
+            This model.
+        """
         from kafedge.streams import tuning
 
         rows, targets = self._table(X, y, self._settings()["dtype"], 1)
@@ -89,7 +104,22 @@ class StreamModel(RiverRegressor):
     def partial_fit(
         self, X: ArrayLike | None, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Go on learning, from these rows in order."""
+        """Go on learning, from these rows in order.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features) or None
+            Raw inputs, in the order of time. NaN is missing. With `output_lags` it may be None.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets. One that is NaN is not learned.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. A row of weight 0 is not learned.
+
+        Returns
+        -------
+        self
+            This model.
+        """
         self._learn_rows(X, y, sample_weight, 1)
         return self
 
@@ -101,18 +131,64 @@ class StreamModel(RiverRegressor):
         *,
         return_std: bool = False,
     ) -> Any:
-        """Go on learning, and return each row's prediction made before that row was learned."""
+        """Go on learning, and predict each row before it is learned.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features) or None
+            Raw inputs, in the order of time. NaN is missing. With `output_lags` it may be None.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            The targets. One that is NaN is not learned.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. A row of weight 0 is not learned.
+        return_std : bool, default=False
+            Also return the standard deviations.
+
+        Returns
+        -------
+        prediction : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The predictions.
+        deviation : ndarray
+            Their standard deviations, if `return_std`.
+        """
         prediction, deviation, _ = self._learn_rows(X, y, sample_weight, 0)
         return (prediction, deviation) if return_std else prediction
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
-        """Predict each row. With lags, the rows follow the last one learned, as in `forecast`."""
+        """Predict each row. With lags, the rows follow the last one learned, as in `forecast`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The inputs.
+        return_std : bool, default=False
+            Also return the standard deviations.
+
+        Returns
+        -------
+        prediction : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The predictions.
+        deviation : ndarray
+            Their standard deviations, if `return_std`.
+        """
         return self.simulate(X, return_std=return_std)
 
     def forecast(self, steps: int | ArrayLike, return_std: bool = False) -> Any:
         """Run on from the last row learned, feeding the outputs back. This changes nothing.
 
-        `steps` is the coming rows of inputs, or their number if they are unknown or there are none.
+        Parameters
+        ----------
+        steps : int or array-like of shape (n_samples, n_features)
+            The coming rows of inputs, or their number if they are unknown or there are none.
+        return_std : bool, default=False
+            Also return the standard deviations.
+
+        Returns
+        -------
+        prediction : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The predictions.
+        deviation : ndarray
+            Their standard deviations, if `return_std`.
         """
         inputs = self.native_.n_inputs
         if isinstance(steps, Integral):
@@ -125,12 +201,41 @@ class StreamModel(RiverRegressor):
     ) -> Any:
         """Run over the rows, feeding the outputs back. This changes nothing.
 
-        `y_start` holds the targets of the first rows, which then start a sequence of their own.
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The inputs.
+        y_start : array-like, optional
+            The targets of the first rows, which then start a sequence of their own.
+        return_std : bool, default=False
+            Also return the standard deviations.
+
+        Returns
+        -------
+        prediction : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+            The predictions.
+        deviation : ndarray
+            Their standard deviations, if `return_std`.
         """
         return self._free_run(self._inputs(X), y_start, return_std)
 
     def learn_one(self, x: Any, y: Any, sample_weight: float | None = None) -> Any:
-        """Learn one sample (a sequence, or values by name); return the prediction before it."""
+        """Learn one sample, as `adapt` would, to the bit.
+
+        Parameters
+        ----------
+        x : sequence, dict or None
+            The inputs. In a dict, None or a name left out is missing.
+        y : float, sequence or dict
+            The target, or one for each output.
+        sample_weight : float, optional
+            How much the sample counts.
+
+        Returns
+        -------
+        float, sequence or dict
+            The prediction made before it was learned.
+        """
         stream = self._learner
         if stream is not None and type(x) is dict and type(y) is float and self._names:
             prediction, _, error = stream.step(x, self._names, y, sample_weight)
@@ -149,7 +254,22 @@ class StreamModel(RiverRegressor):
         return self._by_name(report[0])
 
     def predict_one(self, x: Any = None, return_std: bool = False) -> Any:
-        """Predict the next sample. This changes nothing. A new model predicts 0."""
+        """Predict the next sample. This changes nothing. A new model predicts 0.
+
+        Parameters
+        ----------
+        x : sequence or dict, optional
+            The inputs, if there are any.
+        return_std : bool, default=False
+            Also return the standard deviation.
+
+        Returns
+        -------
+        prediction : float, sequence or dict
+            One for each output.
+        deviation : float, sequence or dict
+            Its standard deviation, if `return_std`.
+        """
         stream = self._stream
         if stream is None:
             return (0.0, np.inf) if return_std else 0.0
@@ -161,13 +281,32 @@ class StreamModel(RiverRegressor):
         return (prediction, deviation) if return_std else prediction
 
     def end_sequence(self) -> Self:
-        """Forget the past rows, so that the next sample starts an unrelated sequence."""
+        """Forget the past rows and keep what was learned, to start an unrelated sequence.
+
+        Returns
+        -------
+        self
+            This model.
+        """
         if self._stream is not None:
             self._stream.end_sequence()
         return self
 
     def memory_bytes(self, n_features: int, n_outputs: int = 1) -> int:
-        """The exact size of the model's one buffer. `fit` adds an expert, within `max_bytes`."""
+        """Give the exact size of the model's one buffer. `fit` adds an expert, within `max_bytes`.
+
+        Parameters
+        ----------
+        n_features : int
+            The number of inputs.
+        n_outputs : int, default=1
+            The number of targets.
+
+        Returns
+        -------
+        int
+            Bytes.
+        """
         stream, shape = self._stream, (n_features, n_outputs)
         is_own = stream and self._settings() == self._learned_with
         if stream and is_own and (stream.n_inputs, stream.n_outputs) == shape:
@@ -175,12 +314,24 @@ class StreamModel(RiverRegressor):
         return _native.Stream.bytes_for(self._recipe(n_features, n_outputs).within(self.max_bytes))
 
     def save(self, path: files.PathLike) -> None:
-        """Write a file that `kafedge.load` reads, with all that learning needs to go on."""
+        """Write a file that `kafedge.load` reads, with all that learning needs to go on.
+
+        Parameters
+        ----------
+        path : path
+            The file. It is replaced whole, or not at all.
+        """
         check_is_fitted(self)
         files.write_atomically(path, self._to_bytes())
 
     def summary(self) -> dict[str, Any]:
-        """What the model is, as plain values."""
+        """Say what the model is.
+
+        Returns
+        -------
+        dict
+            What `kafedge inspect` prints, as plain values.
+        """
         return {
             "inputs": list(self._names) if self._names is not None else self.n_features_in_,
             "targets": self._target_names or self.n_outputs_,
@@ -213,6 +364,7 @@ class StreamModel(RiverRegressor):
 
     @property
     def shares_(self) -> dict[str, Any]:
+        """Each expert's present share of the prediction."""
         shares = np.transpose([self.native_.shares(output) for output in range(self.n_outputs_)])
         names = expert_names(len(shares), self._learned_with["output_lags"])
         return {name: share.squeeze().tolist() for name, share in zip(names, shares, strict=True)}
@@ -266,6 +418,7 @@ class StreamModel(RiverRegressor):
 
     @property
     def target_names_(self) -> list[Any] | None:
+        """The names of the targets, if the data had them."""
         return self._target_names
 
     def _unchanged(self) -> _native.Stream:

@@ -27,7 +27,20 @@ class RiverRegressor(OnlineEstimator):
     def clone(
         self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
     ) -> Self:
-        """A new model with the same settings, or with `include_attributes` a full copy."""
+        """Make a model with the same settings, as river's estimators do.
+
+        Parameters
+        ----------
+        new_params : dict, optional
+            Settings that are to differ.
+        include_attributes : bool, default=False
+            Also copy what has been learned.
+
+        Returns
+        -------
+        StreamModel
+            The new model.
+        """
         copy: Self = deepcopy(self) if include_attributes else clone(self)
         copy.set_params(**(new_params or {}))
         return copy
