@@ -27,9 +27,14 @@ def rmse(predicted: ArrayLike, true: ArrayLike, weight: Floats | None = None) ->
 
 def score(predicted: ArrayLike, true: ArrayLike, scale: float = 1.0) -> float:
     """The PHM08 Score: a sum over units that punishes late predictions more than early ones."""
-    errors = _errors(predicted, true) / scale
     with np.errstate(over="ignore"):
-        return float(np.expm1(np.where(errors < 0, -errors / EARLY, errors / LATE)).sum())
+        return float(penalties(predicted, true, scale).sum())
+
+
+def penalties(predicted: ArrayLike, true: ArrayLike, scale: float = 1.0) -> Doubles:
+    """Each prediction's part of the Score."""
+    errors = _errors(predicted, true) / scale
+    return np.asarray(np.expm1(np.where(errors < 0, -errors / EARLY, errors / LATE)))
 
 
 def bands(predicted: ArrayLike, true: ArrayLike, scale: float = 1.0) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 import kafedge
 from filters.support import CLASSES, decibels, make, samples
 from kafedge import metrics
-from kafedge.reproduce import paper_data, published_runs, rerun
+from kafedge.reproduce import paper_data, published_runs, rerun, truth
 
 KAFBOX = {
     "LMS": dict(step_size=0.02),
@@ -73,7 +73,7 @@ def test_single_precision_ald_survives_where_the_printed_form_gives_nan(cmapss, 
     ald = kafedge.ALDKRLS(bandwidth=7, ald_threshold=0.004, budget=600, dtype="float32")
     getattr(ald, method)(data.inputs[:8000], data.labels[:8000])
     assert len(ald.centers_) == 519
-    score = metrics.score(ald.predict(data.test_inputs), data.truth)
+    score = metrics.score(ald.predict(data.test_inputs), truth())
     # Reordering the columns alone, and so the rounding, moves it by up to 0.25%.
     assert score == pytest.approx(1153.0, rel=0.005)
 

@@ -6,14 +6,25 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 
 import click
 
-from kafedge import _native
-from kafedge.cli.options import json_option, names
+from kafedge import _native, files
+from kafedge.cli.inputs import protect_inputs
+from kafedge.cli.options import json_option, names, output_option
+from kafedge.cli.output import note
 from kafedge.errors import KafedgeError
 from kafedge.progress import progress
-from kafedge.reproduce import PROTOCOL, Figures, Outcome, effort, published_runs, rerun_all
+from kafedge.reproduce import (
+    PROTOCOL,
+    Figures,
+    Outcome,
+    effort,
+    published_runs,
+    rerun_all,
+    run_default_model,
+)
 
 _SYMBOLS = {
     "regularization": "lambda",
@@ -58,14 +69,20 @@ _HEADER = (
     metavar="N",
     help="Runs at a time; the default is one a core.",
 )
+@output_option(None, "Also draw the paper's comparisons, with the default model, as a web page.")
 @json_option
 def command(
-    tables: list[str] | None, filters: list[str] | None, threads: int, as_json: bool
+    tables: list[str] | None,
+    filters: list[str] | None,
+    threads: int,
+    output: Path | None,
+    as_json: bool,
 ) -> None:
     """Rerun Tables A.5 to A.8 of Karatzinis et al., and print our figures beside theirs.
 
     The exit status is 1 if a run that should match does not.
     """
+    protect_inputs(output, "FD001")
     runs = published_runs()
     tables = _chosen("table", tables, [run.table for run in runs])
     filters = _chosen("filter", filters, [run.filter for run in runs])
@@ -94,6 +111,11 @@ def command(
         click.echo(f"{len(runs)} runs: " + ", ".join(f"{n} {word}" for word, n in verdicts.items()))
         click.echo(f"{seconds:.1f} s here; {paper_seconds:,.0f} s in the paper, on other hardware.")
         click.echo(PROTOCOL)
+    if output:
+        from kafedge.report.paper import render
+
+        files.write_atomically(output, render(outcomes, run_default_model()).encode())
+        note(f"Saved {output}")
     if verdicts["MISMATCH"]:
         raise click.ClickException(f"{verdicts['MISMATCH']} of the runs should match, and do not")
 

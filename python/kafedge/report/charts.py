@@ -1,4 +1,4 @@
-"""The report's three kinds of chart."""
+"""The charts of a life model's predictions."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from kafedge import metrics
-from kafedge.arrays import Doubles, spread
+from kafedge.arrays import Doubles, Floats, spread
 from kafedge.report.plot import Plot
 
 _CURVE_POINTS = 80
@@ -69,4 +69,13 @@ def comparison(points: Doubles, labels: tuple[str, str], diagonal: bool = False)
         plot.line([0, top], [0, top], "true")
     plot.line(x, age, "age")
     plot.line(x, model, "predicted")
+    return plot.svg()
+
+
+def score_by_unit(rul: Floats, true: Floats, top: float) -> Markup:
+    """What each unit adds to the Score, up to `top`, in the colour of its band."""
+    plot = Plot((0.5, len(rul) + 0.5), (0, top), "test engine", "its part of the Score")
+    parts = zip(metrics.penalties(rul, true), metrics.bands(rul, true), strict=True)
+    for unit, (part, band) in enumerate(parts, 1):
+        plot.band([unit - 0.4, unit + 0.4], [0, 0], [part, part], _BAND_STYLES[band])
     return plot.svg()

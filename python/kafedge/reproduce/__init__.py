@@ -1,11 +1,19 @@
 """Reruns Tables A.5 to A.8 of Karatzinis, Boutalis and Van Vaerenbergh."""
 
-from kafedge.reproduce.protocol import PROTOCOL, paper_data
+from kafedge.reproduce.protocol import PROTOCOL, paper_data, truth
 from kafedge.reproduce.published import Figures, Run, published_runs
-from kafedge.reproduce.running import Outcome, effort, rerun, rerun_all
+from kafedge.reproduce.running import (
+    DefaultModel,
+    Outcome,
+    effort,
+    rerun,
+    rerun_all,
+    run_default_model,
+)
 
 __all__ = [
     "PROTOCOL",
+    "DefaultModel",
     "Figures",
     "Outcome",
     "Run",
@@ -14,4 +22,6 @@ __all__ = [
     "published_runs",
     "rerun",
     "rerun_all",
+    "run_default_model",
+    "truth",
 ]

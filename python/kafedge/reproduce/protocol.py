@@ -22,17 +22,21 @@ class PaperData:
     inputs: NDArray[np.float64]
     labels: NDArray[np.float64]
     test_inputs: NDArray[np.float64]
-    truth: NDArray[np.float64]
 
 
 @cache
-def _fleets() -> tuple[Fleet, Fleet]:
+def fleets() -> tuple[Fleet, Fleet]:
     return read_fleet("FD001", split="train"), read_fleet("FD001", split="test")
+
+
+def truth() -> NDArray[np.float64]:
+    """The life that each test engine had left, up to the cap."""
+    return np.asarray(fleets()[1].truth).clip(max=CAP)
 
 
 @cache
 def paper_data(scaling: str, order: str) -> PaperData:
-    train, test = _fleets()
+    train, test = fleets()
     varying = [name for name in train.names if np.ptp(train.values[name])]
     inputs, test_inputs = train.matrix(varying), test.matrix(varying)
     if scaling == "zscore":
@@ -47,5 +51,4 @@ def paper_data(scaling: str, order: str) -> PaperData:
         inputs=(inputs[rows] - centre) / spread,
         labels=np.minimum(train.time_to_last[rows], CAP),
         test_inputs=(test_inputs[test.last] - centre) / spread,
-        truth=np.minimum(np.asarray(test.truth), CAP),
     )

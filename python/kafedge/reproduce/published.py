@@ -47,6 +47,11 @@ class Run:
     paper: Figures
     caveat: str | None
 
+    @property
+    def grows(self) -> bool:
+        """Whether the filter keeps every centre that it admits."""
+        return self.filter not in _FIXED_SIZE
+
 
 def published_runs() -> list[Run]:
     text = files("kafedge.reproduce").joinpath("paper-tables.csv").read_text("utf-8")

@@ -6,17 +6,31 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from multiprocessing.pool import ThreadPool
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from kafedge import _native, metrics
-from kafedge.reproduce.protocol import paper_data
+from kafedge.arrays import Floats, Indexes
+from kafedge.reproduce.protocol import fleets, paper_data, truth
 from kafedge.reproduce.published import Figures, Run
+from kafedge.rul import RulModel
 
 
 @dataclass(frozen=True)
 class Outcome:
     run: Run
     ours: Figures
+    predicted: Floats
+    """The life of each test engine."""
+    centers: Floats
+
+    @property
+    def admissions(self) -> Indexes:
+        """The training rows that became centres. In a dictionary that only grows, that is when."""
+        kept = {center.tobytes() for center in self.centers}
+        rows = paper_data(self.run.scaling, self.run.order).inputs
+        return np.flatnonzero([row.tobytes() in kept for row in rows])
 
     @property
     def matches(self) -> bool:
@@ -42,9 +56,31 @@ def rerun(run: Run) -> Outcome:
     learner = _native.Filter(run.filter, data.inputs.shape[1], "float64", run.params)
     learner.fit(data.inputs, data.labels)
     seconds = time.perf_counter() - start
-    pair = learner.predict(data.test_inputs), data.truth
+    predicted, centers = learner.predict(data.test_inputs), learner.centers
+    return Outcome(run, _figures(predicted, len(centers), seconds), predicted, centers)
+
+
+class DefaultModel(NamedTuple):
+    """What `kafedge train FD001` makes, on the paper's test."""
+
+    ours: Figures
+    predicted: Floats
+
+
+def run_default_model() -> DefaultModel:
+    """Its time includes the cross-validation that chooses its recipe."""
+    train, test = fleets()
+    start = time.perf_counter()
+    model = RulModel().fit(train)
+    seconds = time.perf_counter() - start
+    predicted = model.predict(test)["rul"].to_numpy()
+    return DefaultModel(_figures(predicted, len(model.filter.centers), seconds), predicted)
+
+
+def _figures(predicted: Floats, centers: int, seconds: float) -> Figures:
+    pair = predicted, truth()
     scores = metrics.rmse(*pair), metrics.score(*pair), *metrics.timeliness(*pair)
-    return Outcome(run, Figures(len(learner.centers), *scores, seconds))
+    return Figures(centers, *scores, seconds)
 
 
 def rerun_all(runs: Sequence[Run], workers: int, advance: Callable[[float], None]) -> list[Outcome]:
