@@ -1,4 +1,4 @@
-"""The remaining-life model. docs/remaining-life.md describes it; `train` gives the steps."""
+"""The remaining-life model. docs/life-model.md describes it; `train` gives the steps."""
 
 from kafedge.rul.model import RulModel
 from kafedge.rul.uncertainty.status import status_text
