@@ -6,6 +6,7 @@
 mod hardware;
 
 use hardware::{Mailbox, Memory, Timer, Uart};
+use kafedge_builtins as _;
 use kafedge_core::device::{self, Board, Footprint, Line};
 
 struct Mps2 {

@@ -41,25 +41,19 @@ impl<'a> Engine<'a> {
         bytes: Option<&'a [u8]>,
         memory: &'a mut [u32],
     ) -> &'a mut [u32] {
-        let model = Model::parse(bytes.unwrap_or_default());
-        let payload = model
-            .as_ref()
-            .map_or(0, |model| model.outputs() + model.columns());
+        *place = Ok(Self(Runtime::empty()));
+        let Ok(Self(runtime)) = place else {
+            return memory;
+        };
+        let read = runtime.read(bytes.unwrap_or_default());
+        let model = runtime.model();
+        let payload = read.map_or(0, |()| model.outputs() + model.columns());
         let frame_words = payload.max(LEAST_PAYLOAD) + Frame::OVERHEAD;
         let (buffer, rest) = memory.split_at_mut(memory.len().min(frame_words));
-        match &model {
-            Ok(model) => Self::build(place, model, cast_slice_mut(rest)),
-            Err(_) if bytes.is_none() => *place = Err(Refusal::NoModel),
-            Err(error) => *place = Err((*error).into()),
+        if let Err(error) = read.and_then(|()| runtime.start(cast_slice_mut(rest))) {
+            *place = Err(bytes.map_or(Refusal::NoModel, |_| error.into()));
         }
         buffer
-    }
-
-    #[inline(never)]
-    fn build(place: &mut Result<Self, Refusal>, model: &Model<'a>, memory: &'a mut [f32]) {
-        *place = Runtime::new(*model, memory)
-            .map(Self)
-            .map_err(Refusal::from);
     }
 
     #[inline(never)]

@@ -5,7 +5,7 @@
 //! show. A value far from it is pulled in to a gate, unless it stays away: then it is believed.
 
 use super::stage::{record, stage};
-use super::{between, bound, status};
+use super::{between, bound_in_loop as bound, status};
 
 record! {
     Rules {
@@ -74,6 +74,7 @@ record! {
 }
 
 /// Where a reading stands in its history.
+#[derive(Default)]
 pub struct Moment {
     pub elapsed: f32,
     /// The gain of the shortest moving average.
@@ -108,7 +109,10 @@ impl Cleaning<'_> {
             false => (moment.elapsed / rules.gate_gap).max(1.0),
         };
         let parted_beyond = (rules.near_worst * faults.worst).max(1.0);
-        let odd: f32 = watches.iter().map(|of| bound(of.strikes, 0.0, 1.0)).sum();
+        let odd = watches
+            .iter()
+            .filter(|of| of.strikes.to_bits() != 0)
+            .count() as f32;
         let most_strikes = if odd > rules.most_odd {
             f32::MAX
         } else {
@@ -150,7 +154,8 @@ impl Cleaning<'_> {
                         clean = match persistent {
                             true => bound(scaled, low - (high - low), high + (high - low)),
                             false => {
-                                bound(bound(scaled, expected - gate, expected + gate), low, high)
+                                let gated = bound(scaled, expected - gate, expected + gate);
+                                bound(gated, low, high)
                             }
                         };
                     }

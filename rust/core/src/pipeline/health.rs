@@ -25,7 +25,9 @@ impl Health<'_> {
     pub fn expect(&self, tracks: &[Track], expected: &mut [f32]) {
         let mut links = self.links;
         for expected in expected {
-            let own = links.split_off(..tracks.len()).unwrap_or_default();
+            let Some(own) = links.split_off(..tracks.len()) else {
+                break;
+            };
             let terms = own.iter().zip(tracks);
             *expected = terms.fold(0.0, |sum, (link, track)| sum + link.loadings * track[0]);
         }

@@ -4,9 +4,10 @@
 
 use super::averages::{Averages, Track};
 use super::cleaning::Moment;
+use super::clock::Time;
 use super::distribution::{Forecast, Outlook};
 use super::fallback::{Evidence, Shares};
-use super::memory::{Scratch, State, View};
+use super::memory::{Scratch, State, Unit, View};
 use super::{Life, between, bound, status};
 use crate::Error;
 
@@ -56,65 +57,82 @@ impl<'a> Life<'a> {
         if reading.len() != self.columns() {
             return Err(Error::WrongWidth);
         }
-        let (Some(clock), Some(mut state), Some(mut scratch)) = (
-            self.clock(),
-            self.shape.state(state),
-            self.shape.scratch(scratch),
-        ) else {
+        let (state, scratch) = (self.shape.state(state), self.shape.scratch(scratch));
+        let (Some(state), Some(scratch)) = (&mut { state }, &mut { scratch }) else {
             return Err(Error::TooLittleMemory);
         };
-        let elapsed = clock.advance(&mut state.unit.time, age)?;
-        let time = &state.unit.time;
+        // Each step is a function of its own, for the same reason.
+        let (mut moment, mut gains) = Default::default();
+        self.advance(&mut state.unit.time, age, &mut moment, &mut gains)?;
+        let flags = self.scale(state, scratch, reading);
+        let flags = flags | self.clean(state, scratch, &moment, reading);
+        self.track(state, scratch, &moment, &gains);
+        self.extract_features(state, scratch, &moment);
+        Ok(flags | self.judge(state.unit))
+    }
+
+    #[inline(never)]
+    fn advance(
+        &self,
+        time: &mut Time,
+        age: f32,
+        moment: &mut Moment,
+        gains: &mut Track,
+    ) -> Result<(), Error> {
+        let clock = self.clock().ok_or(Error::Malformed)?;
+        let elapsed = clock.advance(time, age)?;
         let in_baseline = clock.in_baseline(time);
-        let gains =
-            (self.averages()).map_or([0.0; 4], |it| it.gains(elapsed, time.seen, in_baseline));
-        let moment = Moment {
+        if let Some(averages) = self.averages() {
+            *gains = averages.gains(elapsed, time.seen, in_baseline);
+        }
+        *moment = Moment {
             elapsed,
             gain: gains[0],
             is_first: time.watched <= 0.0,
             in_baseline,
         };
-        let flags = self.preprocess(&mut state, &mut scratch, &moment, reading);
-        self.extract_features(&mut state, &mut scratch, &moment, gains);
-        let repaired = status::flag(state.unit.wear.repairs > 0.0, status::REPAIRED);
-        // The doubt in the age is the least share that the second opinion gets.
-        let (doubt, history) = clock.judge(&state.unit.time);
-        state.unit.outlook.fallback_share = doubt;
-        Ok(flags | repaired | history)
+        Ok(())
     }
 
-    /// From a raw reading to cleaned sensors on one scale.
+    /// The status flags of the unit's history.
     #[inline(never)]
-    fn preprocess(
+    fn judge(&self, unit: &mut Unit) -> u32 {
+        let (doubt, flags) = self.clock().map_or((0.0, 0), |it| it.judge(&unit.time));
+        // The doubt in the age is the least share that the second opinion gets.
+        unit.outlook.fallback_share = doubt;
+        flags | status::flag(unit.wear.repairs > 0.0, status::REPAIRED)
+    }
+
+    /// From a raw reading to sensors on one scale.
+    #[inline(never)]
+    fn scale(&self, state: &mut State, scratch: &mut Scratch, reading: &[f32]) -> u32 {
+        let (mut regime, mut flags) = (Some(0), 0);
+        if let Some(regimes) = &self.regimes() {
+            let conditions = reading.get(..regimes.scales.len()).unwrap_or_default();
+            let strikes = &mut state.unit.counters.unfamiliar;
+            (regime, flags) = regimes.locate(conditions, strikes, scratch.terms);
+        }
+        if let Some(encoding) = &self.encoding() {
+            flags |= encoding.encode(reading, scratch.values);
+        }
+        let values = sensors(reading, scratch.values, scratch.cleaned.len());
+        let is_frozen = (self.cleaning()).is_none_or(|it| it.is_frozen(values, state.watches));
+        match (regime.filter(|_| !is_frozen), &self.scaling()) {
+            (Some(regime), Some(it)) => it.scale(regime, scratch.terms, values, scratch.cleaned),
+            _ => scratch.cleaned.fill(f32::NAN),
+        }
+        flags
+    }
+
+    #[inline(never)]
+    fn clean(
         &self,
-        State {
-            unit,
-            watches,
-            tracks,
-            ..
-        }: &mut State,
+        state: &mut State,
         scratch: &mut Scratch,
         moment: &Moment,
         reading: &[f32],
     ) -> u32 {
-        let (Some(scaling), Some(cleaning)) = (self.scaling(), self.cleaning()) else {
-            return 0;
-        };
-        let (mut regime, mut flags, mut values) = (Some(0), 0, reading);
-        if let Some(regimes) = self.regimes() {
-            let conditions = values.split_off(..regimes.scales.len()).unwrap_or_default();
-            (regime, flags) =
-                regimes.locate(conditions, &mut unit.counters.unfamiliar, scratch.terms);
-        }
-        if let Some(encoding) = self.encoding() {
-            flags |= encoding.encode(reading, scratch.values);
-            values = scratch.values;
-        }
-        match regime.filter(|_| !cleaning.is_frozen(values, watches)) {
-            Some(regime) => scaling.scale(regime, scratch.terms, values, scratch.cleaned),
-            None => scratch.cleaned.fill(f32::NAN),
-        }
-        let tracks = tracks
+        let tracks = (state.tracks)
             .get(1..=self.shape.signals.into())
             .unwrap_or_default();
         match self.health() {
@@ -125,13 +143,16 @@ impl<'a> Life<'a> {
                 }
             }
         }
-        let memory = (&mut **watches, &mut unit.faults);
-        flags | cleaning.clean(moment, (values, scratch.expected), scratch.cleaned, memory)
+        let values = sensors(reading, scratch.values, scratch.cleaned.len());
+        let memory = (&mut *state.watches, &mut state.unit.faults);
+        self.cleaning().map_or(0, |cleaning| {
+            cleaning.clean(moment, (values, scratch.expected), scratch.cleaned, memory)
+        })
     }
 
-    /// From cleaned sensors to the filter's input.
+    /// From cleaned sensors to the tracks.
     #[inline(never)]
-    fn extract_features(
+    fn track(
         &self,
         State {
             unit,
@@ -141,12 +162,10 @@ impl<'a> Life<'a> {
         }: &mut State,
         scratch: &mut Scratch,
         moment: &Moment,
-        gains: Track,
+        gains: &Track,
     ) {
         let (Some(clock), [times, rest @ ..]) = (self.clock(), &mut **tracks) else {
-            // With no history, the sensors are the features.
-            let pairs = scratch.features.iter_mut().zip(&*scratch.cleaned);
-            return pairs.for_each(|(feature, sensor)| *feature = *sensor);
+            return;
         };
         *times = clock.features(&unit.time);
         let (health, count) = (self.health(), usize::from(self.shape.signals));
@@ -155,11 +174,11 @@ impl<'a> Life<'a> {
                 Some(health) => health.index(scratch.cleaned, at, count),
                 None => scratch.cleaned.get(at).copied().unwrap_or(0.0),
             };
-            Averages::update(track, signal, &gains);
+            Averages::update(track, signal, gains);
         }
         if let (Some(passage), [others @ .., last], [delays]) = (self.passage(), &mut *rest, delays)
         {
-            *last = passage.features(others, delays, moment.elapsed, gains);
+            *last = passage.features(others, delays, moment.elapsed, *gains);
         }
         if (self.repair()).is_some_and(|it| {
             it.notices(
@@ -171,12 +190,21 @@ impl<'a> Life<'a> {
         }) {
             unit.time.restart();
         }
-        if let Some(metric) = self.metric() {
-            if moment.in_baseline {
-                unit.time.first_wear = metric.first_wear(tracks);
-            }
-            metric.project(tracks, clock.joined_late(&unit.time), scratch.features);
+    }
+
+    /// From the tracks to the filter's input.
+    #[inline(never)]
+    fn extract_features(&self, state: &mut State, scratch: &mut Scratch, moment: &Moment) {
+        let (Some(clock), Some(metric)) = (self.clock(), &self.metric()) else {
+            // With no history, the sensors are the features.
+            let pairs = scratch.features.iter_mut().zip(&*scratch.cleaned);
+            return pairs.for_each(|(feature, sensor)| *feature = *sensor);
+        };
+        let time = &mut state.unit.time;
+        if moment.in_baseline {
+            time.first_wear = metric.first_wear(state.tracks);
         }
+        metric.project(state.tracks, clock.joined_late(time), scratch.features);
     }
 
     /// Turns a reading's `flags` and the filter's `output` into an answer.
@@ -190,32 +218,45 @@ impl<'a> Life<'a> {
     ) -> Result<Answer, Error> {
         // One after the other, so that their stacks do not add up.
         let second = self.second_opinion(state, scratch);
-        self.conclude(state, flags, output, second)
+        let unit = self.unit(state).filter(|_| self.output().is_some());
+        let unit = unit.ok_or(Error::Malformed)?;
+        let (rul, flags) = self.conclude(unit, flags, output, second);
+        Ok(self.with_interval(&unit.outlook, rul, flags))
+    }
+
+    #[inline(never)]
+    fn unit<'s>(&self, state: &'s mut [f32]) -> Option<&'s mut Unit> {
+        bytemuck::try_from_bytes_mut(bytemuck::must_cast_slice_mut(
+            state.get_mut(..size_of::<Unit>() / 4)?,
+        ))
+        .ok()
     }
 
     #[inline(never)]
     fn second_opinion(&self, state: &mut [f32], scratch: &mut [f32]) -> Option<f32> {
-        let (sum, tracks) = (self.fallback_sum()?, self.shape.state(state)?.tracks);
+        let sum = self.fallback_sum();
+        let (sum, tracks) = (sum.as_ref()?, self.shape.state(state)?.tracks);
         let (features, rest) = scratch
             .get_mut(self.features()..)?
             .split_at_mut_checked(sum.inputs())?;
-        self.fallback_metric()?.project(tracks, false, features);
+        self.fallback_metric()
+            .as_ref()?
+            .project(tracks, false, features);
         sum.predict(features, 0.0, rest.get_mut(..sum.scratch_words())?)
             .ok()
     }
 
+    /// Sets the unit's outlook, and returns its life and the flags.
     #[inline(never)]
     fn conclude(
         &self,
-        state: &mut [f32],
+        unit: &mut Unit,
         mut flags: u32,
         output: f32,
         second_output: Option<f32>,
-    ) -> Result<Answer, Error> {
-        let (Some(State { unit, .. }), Some(clock), Some(scale)) =
-            (self.shape.state(state), self.clock(), self.output())
-        else {
-            return Err(Error::Malformed);
+    ) -> (f32, u32) {
+        let (Some(clock), Some(scale)) = (self.clock(), self.output()) else {
+            return (0.0, flags);
         };
         let (cap, ceiling) = (scale.rules.cap, scale.rules.ceiling);
         let mut level = scale.life(output);
@@ -253,15 +294,22 @@ impl<'a> Life<'a> {
             tail_share: shares.of_tail,
             answered: 1.0,
         };
-        let rul = bound(rul, 0.0, ceiling);
-        let forecast = self.forecast(&unit.outlook);
-        let (lower, upper) = forecast.map_or((0.0, cap.max(rul)), |it| it.interval(rul, cap));
-        Ok(Answer {
+        (bound(rul, 0.0, ceiling), flags)
+    }
+
+    #[inline(never)]
+    fn with_interval(&self, outlook: &Outlook, rul: f32, flags: u32) -> Answer {
+        let cap = self.output().map_or(0.0, |it| it.rules.cap);
+        let (lower, upper) = match &self.forecast(outlook) {
+            Some(forecast) => forecast.interval(rul, cap),
+            None => (0.0, cap.max(rul)),
+        };
+        Answer {
             rul,
             lower,
             upper,
             status: flags | status::flag(upper >= cap, status::MAY_BE_LONGER),
-        })
+        }
     }
 
     #[inline(never)]
@@ -281,14 +329,13 @@ impl<'a> Life<'a> {
 
     /// What the distribution at the unit's last reading depends on.
     pub fn outlook(&self, state: &mut [f32]) -> Outlook {
-        self.shape
-            .state(state)
-            .map_or_else(Outlook::default, |state| state.unit.outlook)
+        (self.unit(state)).map_or_else(Outlook::default, |unit| unit.outlook)
     }
 
     /// The probability that the unit fails within `time`, which is from 0 to the cap.
+    #[inline(never)]
     pub fn failure_probability(&self, outlook: &Outlook, time: f32) -> Result<f32, Error> {
-        let (Some(forecast), Some(output)) = (self.forecast(outlook), self.output()) else {
+        let (Some(forecast), Some(output)) = (&self.forecast(outlook), self.output()) else {
             return Err(Error::NotApplicable);
         };
         if outlook.answered <= 0.0 {
@@ -335,7 +382,17 @@ impl<'a> Life<'a> {
 
     /// Whether the unit's age still tells how long before its failure each reading came.
     pub fn is_unbroken(&self, state: &mut [f32]) -> bool {
-        let unit = self.shape.state(state).map(|state| state.unit);
+        let unit = self.unit(state);
         unit.is_some_and(|unit| unit.time.breaks <= 0.0 && unit.wear.repairs <= 0.0)
+    }
+}
+
+/// The `count` sensors' raw values: the `encoded` ones if there are any, or the reading's last.
+fn sensors<'v>(reading: &'v [f32], encoded: &'v [f32], count: usize) -> &'v [f32] {
+    match encoded {
+        [] => reading
+            .get(reading.len().wrapping_sub(count)..)
+            .unwrap_or_default(),
+        _ => encoded,
     }
 }

@@ -1,7 +1,7 @@
 //! A learned metric: an affine map from the clock and the tracks to a kernel's input.
 
 use super::averages::Track;
-use super::bound;
+use super::bound_in_loop;
 use super::stage::{record, stage};
 
 record! {
@@ -37,8 +37,10 @@ impl Metric<'_> {
         let last = rows.len().saturating_sub(self.ranges.len() * tracks.len());
         let mut rows = rows.get(if late { last } else { 0 }..).unwrap_or_default();
         for (feature, range) in features.iter_mut().zip(self.ranges) {
-            let row = rows.split_off(..tracks.len()).unwrap_or_default();
-            *feature = bound(weigh(row, tracks), range.lows, range.highs);
+            let Some(row) = rows.split_off(..tracks.len()) else {
+                break;
+            };
+            *feature = bound_in_loop(weigh(row, tracks), range.lows, range.highs);
         }
     }
 

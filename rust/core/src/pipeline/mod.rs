@@ -34,8 +34,14 @@ pub use regimes::Regimes;
 pub use sections::{Life, SECTIONS};
 
 /// Like `clamp`, but never panics, and takes NaN to `low`.
-#[inline(always)]
+#[cfg_attr(target_os = "none", inline(never))]
 fn bound(value: f32, low: f32, high: f32) -> f32 {
+    bound_in_loop(value, low, high)
+}
+
+/// The same, where a device would rather spend the flash than the call.
+#[inline(always)]
+fn bound_in_loop(value: f32, low: f32, high: f32) -> f32 {
     if value > high {
         high
     } else if value > low {
@@ -46,6 +52,7 @@ fn bound(value: f32, low: f32, high: f32) -> f32 {
 }
 
 /// 0 up to `start`, rising to 1 over `width`.
+#[cfg_attr(target_os = "none", inline(never))]
 fn ramp(value: f32, start: f32, width: f32) -> f32 {
     bound((value - start) / width, 0.0, 1.0)
 }

@@ -1,7 +1,7 @@
 //! Operating conditions: which regime a reading is in, and where within it.
 
 use super::stage::{record, stage};
-use super::{bound, status};
+use super::{bound_in_loop, status};
 
 /// Scaled conditions are held within this, so that their products stay finite.
 const FARTHEST: f32 = 1e3;
@@ -74,7 +74,7 @@ impl Regimes<'_> {
                     (conditions.get(at), center.get(at), self.scales.get(at))
                 {
                     usable &= value.is_finite();
-                    *term *= bound((value - center) * scale, -FARTHEST, FARTHEST);
+                    *term *= bound_in_loop((value - center) * scale, -FARTHEST, FARTHEST);
                 }
             }
         }

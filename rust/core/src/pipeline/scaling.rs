@@ -35,7 +35,9 @@ impl Scaling<'_> {
             *scaled = (value - standard.means) * standard.scales;
         }
         for scaled in scaled.iter_mut().take_while(|_| !terms.is_empty()) {
-            let own = shares.split_off(..terms.len()).unwrap_or_default();
+            let Some(own) = shares.split_off(..terms.len()) else {
+                break;
+            };
             for (share, term) in own.iter().zip(terms) {
                 *scaled -= share * term;
             }

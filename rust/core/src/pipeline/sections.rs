@@ -23,7 +23,7 @@ use crate::runtime::sum::KernelSum;
 
 /// Lists the stages, and gives [`Life`] a reader for each. A model leaves out those it lacks.
 macro_rules! stages {
-    ($($(#[$attribute:meta])* $name:ident: $stage:ident = $tag:literal),* $(,)?) => {
+    ($($name:ident: $stage:ident = $tag:literal),* $(,)?) => {
         /// Each stage's name, tag and layout.
         pub const SECTIONS: &[(&str, Tag, Layout)] =
             &[$((stringify!($name), *$tag, $stage::LAYOUT)),*];
@@ -35,7 +35,7 @@ macro_rules! stages {
         enum Place { $($name,)* fallback_sum }
 
         impl<'a> Life<'a> {
-            $($(#[$attribute])*
+            $(#[inline(never)]
             pub(super) fn $name(&self) -> Option<$stage<'a>> {
                 $stage::read(self.words(Place::$name))
             })*
@@ -43,32 +43,31 @@ macro_rules! stages {
     };
 }
 
-// The readers with tables are not inlined, to spare a device's flash.
 stages! {
     clock: Clock = b"CLCK",
-    #[inline(never)] encoding: Encoding = b"ENCD",
-    #[inline(never)] regimes: Regimes = b"REGM",
-    #[inline(never)] scaling: Scaling = b"SCAL",
-    #[inline(never)] cleaning: Cleaning = b"CLEN",
-    #[inline(never)] health: Health = b"HLTH",
+    encoding: Encoding = b"ENCD",
+    regimes: Regimes = b"REGM",
+    scaling: Scaling = b"SCAL",
+    cleaning: Cleaning = b"CLEN",
+    health: Health = b"HLTH",
     averages: Averages = b"AVGS",
     passage: Passage = b"PASS",
     repair: Repair = b"REPR",
-    #[inline(never)] metric: Metric = b"METR",
+    metric: Metric = b"METR",
     output: Output = b"OUTP",
     age_prior: AgePrior = b"AGES",
     fallback: Fallback = b"FALL",
-    #[inline(never)] fallback_metric: Metric = b"FMET",
+    fallback_metric: Metric = b"FMET",
     ratchet: Ratchet = b"RTCH",
-    #[inline(never)] distribution: Distribution = b"DIST",
-    #[inline(never)] fallback_distribution: Distribution = b"FDST",
+    distribution: Distribution = b"DIST",
+    fallback_distribution: Distribution = b"FDST",
 }
 
 /// A checked view of a life model's sections, read in place. It is small, for a device's stack.
 #[derive(Clone, Copy, Default)]
 pub struct Life<'a> {
     body: &'a [f32],
-    /// Where each section's length stands in the body; 0 for a section that is absent.
+    /// Where each section's length stands in the body; past its end for one that is absent.
     places: [u32; TAGS.len()],
     pub(super) shape: Shape,
 }
@@ -79,36 +78,40 @@ impl<'a> Life<'a> {
     pub fn read(&mut self, container: &Container<'a>) -> Result<bool, Error> {
         self.body = bytemuck::try_cast_slice(container.body()).map_err(|_| Error::Misaligned)?;
         for (place, &tag) in self.places.iter_mut().zip(&TAGS) {
-            *place = container.section(tag).map_or(0, |section| {
+            *place = container.section(tag).map_or(u32::MAX, |section| {
                 ((section.as_ptr().addr() - self.body.as_ptr().addr()) / 4 - 1) as u32
             });
         }
-        if self.is_present() {
+        if self.places[Place::clock as usize] != u32::MAX {
             self.shape = self.checked_shape().ok_or(Error::Malformed)?;
         }
         Ok(self.is_present())
     }
 
     pub fn is_present(&self) -> bool {
-        self.places[Place::clock as usize] != 0
+        self.shape.features != 0
     }
 
     fn words(&self, place: Place) -> &'a [f32] {
-        section(self.body, self.places[place as usize])
+        self.words_at(self.places[place as usize])
+    }
+
+    #[inline(never)]
+    fn words_at(&self, place: u32) -> &'a [f32] {
+        match self.body.get(place as usize..) {
+            Some([bytes, rest @ ..]) => &rest[..rest.len().min(bytes.to_bits() as usize / 4)],
+            _ => &[],
+        }
     }
 
     pub(super) fn fallback_sum(&self) -> Option<KernelSum<'a>> {
-        KernelSum::parse(bytemuck::must_cast_slice(self.words(Place::fallback_sum))).ok()
+        KernelSum::read(bytemuck::must_cast_slice(self.words(Place::fallback_sum)))
     }
 
     /// A stage that is malformed reads as absent, and so fails the known-answer test.
     fn is_finite(&self) -> bool {
         let mut stages = self.places.iter().take(SECTIONS.len());
-        stages.all(|&place| {
-            section(self.body, place)
-                .iter()
-                .all(|word| word.is_finite())
-        })
+        stages.all(|&place| self.words_at(place).iter().all(|word| word.is_finite()))
     }
 
     /// The sizes, if the stages agree on them.
@@ -152,6 +155,7 @@ impl<'a> Life<'a> {
         let sound = self.is_finite()
             && self.clock()?.rules.step > 0.0
             && conditions <= columns
+            && features > 0
             && regimes > 0
             && regimes.checked_mul(sensors)? == scaling.standards.len()
             && terms.checked_mul(sensors)? == scaling.shares.len()
@@ -169,15 +173,5 @@ impl<'a> Life<'a> {
             features: short(features)?,
             spare: short(spare)?,
         })
-    }
-}
-
-#[inline(never)]
-fn section(body: &[f32], place: u32) -> &[f32] {
-    match body.get(place as usize..) {
-        Some([bytes, rest @ ..]) if place != 0 => {
-            rest.get(..bytes.to_bits() as usize / 4).unwrap_or_default()
-        }
-        _ => &[],
     }
 }

@@ -50,16 +50,16 @@ pub fn write_records<'v>(
     Ok(())
 }
 
-/// Takes a table off the front of `words`. One copy serves every stage, to spare a device's flash.
-#[inline(never)]
-fn take_words<'a>(words: &mut &'a [f32], record_words: usize) -> Option<&'a [f32]> {
-    let count = words.split_off_first()?.to_bits() as usize;
-    words.split_off(..count.checked_mul(record_words)?)
-}
-
+/// Takes a table off the front of `words`.
 #[inline(always)]
-pub(super) fn take_table<'a, R: Pod>(words: &mut &'a [f32]) -> Option<&'a [R]> {
-    bytemuck::try_cast_slice(take_words(words, size_of::<R>() / 4)?).ok()
+pub(super) fn take_table<'a, R: Pod, const WORDS: usize>(words: &mut &'a [f32]) -> Option<&'a [R]>
+where
+    [f32; WORDS]: Pod,
+{
+    let count = words.split_off_first()?.to_bits() as usize;
+    let records = words.as_chunks::<WORDS>().0.get(..count)?;
+    *words = words.get(count * WORDS..)?;
+    Some(bytemuck::must_cast_slice(records))
 }
 
 #[inline(always)]
@@ -111,7 +111,7 @@ macro_rules! stage {
             pub fn read(mut words: &'a [f32]) -> Option<Self> {
                 let stage = Self {
                     $(rules: $crate::pipeline::stage::take_constants::<$rules>(&mut words)?,)?
-                    $($table: $crate::pipeline::stage::take_table(&mut words)?),*
+                    $($table: $crate::pipeline::stage::take_table::<_, { size_of::<stage!(@type $($record)?)>() / 4 }>(&mut words)?),*
                 };
                 words.is_empty().then_some(stage)
             }

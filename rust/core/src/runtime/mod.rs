@@ -45,12 +45,33 @@ struct Stretches<'a> {
 impl<'a> Runtime<'a> {
     /// Starts on a new unit. `memory` needs [`Model::memory_words`] words, and may hold anything.
     pub fn new(model: Model<'a>, memory: &'a mut [f32]) -> Result<Self, Error> {
-        let memory = memory
-            .get_mut(..model.memory_words())
-            .ok_or(Error::TooLittleMemory)?;
-        let mut runtime = Self { model, memory };
-        runtime.reset()?;
+        let mut runtime = Self {
+            model,
+            memory: &mut [],
+        };
+        runtime.start(memory)?;
         Ok(runtime)
+    }
+
+    /// [`Model::parse`] and [`Runtime::new`] in three steps that work in place, since each copy of
+    /// a model would cost a device stack: this, [`read`](Self::read) and [`start`](Self::start).
+    #[inline(always)]
+    pub(crate) fn empty() -> Self {
+        Self {
+            model: Model::empty(),
+            memory: &mut [],
+        }
+    }
+
+    pub(crate) fn read(&mut self, bytes: &'a [u8]) -> Result<(), Error> {
+        self.model.read(bytes)
+    }
+
+    pub(crate) fn start(&mut self, memory: &'a mut [f32]) -> Result<(), Error> {
+        self.memory = memory
+            .get_mut(..self.model.memory_words())
+            .ok_or(Error::TooLittleMemory)?;
+        self.reset()
     }
 
     pub fn model(&self) -> &Model<'a> {
@@ -70,8 +91,10 @@ impl<'a> Runtime<'a> {
     /// Takes the unit's next raw reading, in which NaN marks a missing value.
     /// A reading of the wrong width or age is refused, and changes nothing.
     pub fn step(&mut self, age: f32, reading: &[f32]) -> Result<Answer, Error> {
-        let (model, mut memory) = self.stretches()?;
-        memory.step(model, age, reading)
+        match &mut Stretches::of(&self.model, self.memory) {
+            Some(memory) => memory.step(&self.model, age, reading),
+            None => Err(Error::TooLittleMemory),
+        }
     }
 
     /// The probability that the unit fails within `time` of its last reading.
@@ -122,26 +145,31 @@ impl<'a> Runtime<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn stretches(&mut self) -> Result<(&Model<'a>, Stretches<'_>), Error> {
-        let layout = self.model.layout();
-        let history = self.model.life().map_or(0, |life| life.state_words());
-        let mut rest = &mut *self.memory;
-        let mut split = || {
-            let mut unit = rest.split_off_mut(..layout.unit)?;
-            Some(Stretches {
-                previous: unit.split_off_first_mut()?,
-                history: unit.split_off_mut(..history)?,
-                #[cfg(feature = "learn")]
-                record: unit,
-                body: rest.split_off_mut(..layout.body)?,
-                scratch: rest.split_off_mut(..layout.scratch)?,
-            })
-        };
-        Ok((&self.model, split().ok_or(Error::TooLittleMemory)?))
+        match Stretches::of(&self.model, self.memory) {
+            Some(stretches) => Ok((&self.model, stretches)),
+            None => Err(Error::TooLittleMemory),
+        }
     }
 }
 
-impl Stretches<'_> {
+impl<'a> Stretches<'a> {
+    #[inline(never)]
+    fn of(model: &Model<'_>, mut memory: &'a mut [f32]) -> Option<Self> {
+        let layout = model.layout();
+        let history = model.life().map_or(0, |life| life.state_words());
+        let mut unit = memory.split_off_mut(..layout.unit)?;
+        Some(Self {
+            previous: unit.split_off_first_mut()?,
+            history: unit.split_off_mut(..history)?,
+            #[cfg(feature = "learn")]
+            record: unit,
+            body: memory.split_off_mut(..layout.body)?,
+            scratch: memory.split_off_mut(..layout.scratch)?,
+        })
+    }
+
     fn step(&mut self, model: &Model<'_>, age: f32, reading: &[f32]) -> Result<Answer, Error> {
         let life = model.life().ok_or(Error::NotApplicable)?;
         let flags = life.observe(self.history, self.scratch, age, reading)?;

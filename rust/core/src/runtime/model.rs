@@ -73,28 +73,39 @@ pub(super) struct Layout {
 impl<'a> Model<'a> {
     /// Checks a whole file, which must start on a multiple of 4 bytes.
     /// Pass a flash slot through [`trim`](crate::format::trim) first.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut model = Self::empty();
+        model.read(bytes)?;
+        Ok(model)
+    }
+
+    #[inline(always)]
+    pub(super) fn empty() -> Self {
+        Self {
+            life: Life::default(),
+            body: Body::Sum(KernelSum::EMPTY),
+            test: &[],
+            id: 0,
+        }
+    }
+
     // Not inlined, so that its copies of a filter's parameters leave the stack when it returns.
     #[inline(never)]
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+    pub(super) fn read(&mut self, bytes: &'a [u8]) -> Result<(), Error> {
         let container = Container::parse(bytes, Kind::Edge)?;
         if !bytes.as_ptr().cast::<u32>().is_aligned() {
             return Err(Error::Misaligned);
         }
-        // Filled in place, since each copy of it would cost a device stack.
-        let mut model = Self {
-            life: Life::default(),
-            body: Body::Sum(KernelSum::EMPTY),
-            test: container.section(TEST).ok_or(Error::Malformed)?,
-            id: container.checksum(),
-        };
-        model.body.read(&container)?;
-        if model.life.read(&container)? && model.life.features() != model.inputs() {
+        self.test = container.section(TEST).ok_or(Error::Malformed)?;
+        self.id = container.checksum();
+        self.body.read(&container)?;
+        if self.life.read(&container)? && self.life.features() != self.inputs() {
             return Err(Error::Malformed);
         }
-        if model.memory_words() > MOST_WORDS {
+        if self.memory_words() > MOST_WORDS {
             return Err(Error::TooLarge);
         }
-        Ok(model)
+        Ok(())
     }
 
     pub(super) fn life(&self) -> Option<&Life<'a>> {

@@ -56,13 +56,15 @@ impl Runtime<'_> {
 
     /// A life model makes up its own rows. All its state counts, since an answer hides much of it.
     fn try_reading(&mut self, row: usize, sink: Sink) -> Result<(), Error> {
-        let (model, mut memory) = self.stretches()?;
-        let life = model.life().ok_or(Error::NotApplicable)?;
+        let (model, memory) = (&self.model, &mut Stretches::of(&self.model, self.memory));
+        let (Some(life), Some(memory)) = (model.life(), memory) else {
+            return Err(Error::NotApplicable);
+        };
         let start = memory.scratch.len().saturating_sub(life.columns());
         let reading = memory.scratch.split_off_mut(start..).unwrap_or_default();
         let (age, is_last) = life.rehearse(row, reading).ok_or(Error::Malformed)?;
         match memory.step(model, age, reading) {
-            Ok(answer) => digest(life, &answer, &mut memory, sink),
+            Ok(answer) => digest(life, &answer, memory, sink),
             Err(error) => sink(code(error)),
         }
         life.rehearse_answers(row, age, sink);

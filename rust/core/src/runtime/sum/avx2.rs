@@ -97,6 +97,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
+    use super::super::grid::total;
     use super::*;
 
     proptest! {
@@ -112,7 +113,7 @@ mod tests {
         ) {
             let centers = &centers[..weights.len() * pairs.len() * width.words_per_pair()];
             let term = Term { width, pairs: &pairs, centers, weights: &weights, rate };
-            prop_assert_eq!(term.fastest_lanes().map(f32::to_bits), term.lanes().map(f32::to_bits));
+            prop_assert_eq!(term.sum().to_bits(), total(term.lanes()).to_bits());
         }
     }
 }

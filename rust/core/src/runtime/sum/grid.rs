@@ -85,19 +85,14 @@ pub(super) struct Term<'a> {
 impl Term<'_> {
     /// Σ weight · 2^(−rate · distance²), with the same bits on every processor.
     pub fn sum(&self) -> f32 {
-        let [a, b, c, d] = self.fastest_lanes();
-        (a + b) + (c + d)
-    }
-
-    pub fn fastest_lanes(&self) -> [f32; GROUP] {
         #[cfg(cortex_m4f)]
-        return super::cortex_m4f::lanes(self);
+        return super::cortex_m4f::sum(self);
         #[cfg(all(feature = "simd", target_arch = "x86_64"))]
         if let Some(cpu) = pulp::x86::V3::try_new() {
-            return super::avx2::lanes(cpu, self);
+            return total(super::avx2::lanes(cpu, self));
         }
         #[cfg(not(cortex_m4f))]
-        self.lanes()
+        total(self.lanes())
     }
 
     /// The words of centres in one group.
@@ -139,6 +134,11 @@ impl Term<'_> {
         }
         distances
     }
+}
+
+#[cfg(not(cortex_m4f))]
+pub(super) fn total([a, b, c, d]: [f32; GROUP]) -> f32 {
+    (a + b) + (c + d)
 }
 
 /// Where two bytes of a word land once they are multiplied up to quanta.

@@ -7,8 +7,9 @@ mod cortex_m4f;
 mod decay;
 pub mod grid;
 
+use bytemuck::{must_cast_slice, must_cast_slice_mut, try_cast_slice};
+
 use crate::Error;
-use crate::format::Fields;
 use decay::decay;
 use grid::{GROUP, Term, Width};
 
@@ -59,35 +60,40 @@ impl<'a> KernelSum<'a> {
     };
 
     pub fn parse(section: &'a [u8]) -> Result<Self, Error> {
-        let mut fields = Fields(section);
-        let [form, terms] = fields.value::<[u8; 2]>()?.map(usize::from);
-        let split = fields.value()?;
-        let [inputs, count] = fields.value::<[u32; 2]>()?;
-        let (inputs, count) = (inputs as usize, count as usize);
-        let form = *Form::ALL.get(form).ok_or(Error::Unsupported)?;
-        let (constants, center_words) = match form {
-            Form::Polynomial => (4, count.saturating_mul(inputs)),
-            Form::Gaussian => (2, count.saturating_mul(inputs)),
-            Form::Grid(width) if count % GROUP == 0 => {
-                let words = count / GROUP * width.words_per_pair();
-                (
-                    inputs.saturating_add(3),
-                    words.saturating_mul(inputs.div_ceil(2)),
-                )
-            }
-            Form::Grid(_) => return Err(Error::Malformed),
-        };
-        if inputs == 0 || count == 0 {
-            return Err(Error::Malformed);
+        if (section.first()).is_some_and(|&form| usize::from(form) >= Form::ALL.len()) {
+            return Err(Error::Unsupported);
         }
-        Ok(Self {
+        let words = try_cast_slice(section).ok();
+        words.and_then(Self::read).ok_or(Error::Malformed)
+    }
+
+    #[inline(never)]
+    pub(crate) fn read(words: &'a [u32]) -> Option<Self> {
+        let (&[head, inputs, count], mut rest) = words.split_first_chunk()?;
+        let (inputs, count) = (inputs as usize, count as usize);
+        // Each takes a word at least, and so no sum below overflows.
+        if inputs.min(count) == 0 || inputs.max(count) > rest.len() {
+            return None;
+        }
+        let [form, terms, ..] = head.to_le_bytes().map(usize::from);
+        let form = *Form::ALL.get(form)?;
+        let (constants, rows, row_words) = match form {
+            Form::Polynomial => (4, count, inputs),
+            Form::Gaussian => (2, count, inputs),
+            Form::Grid(_) if count % GROUP != 0 => return None,
+            Form::Grid(width) => {
+                let rows = count / GROUP * width.words_per_pair();
+                (inputs + 3, rows, inputs.div_ceil(2))
+            }
+        };
+        Some(Self {
             form,
             inputs,
             count,
-            split,
-            constants: fields.slice(constants)?,
-            terms: fields.slice(count.saturating_add(1).saturating_mul(terms))?,
-            centers: fields.slice(center_words)?,
+            split: (head >> 16) as u16,
+            constants: must_cast_slice(rest.split_off(..constants)?),
+            terms: rest.split_off(..(count + 1).checked_mul(terms)?)?,
+            centers: rest.get(..rows.checked_mul(row_words)?)?,
         })
     }
 
@@ -112,79 +118,65 @@ impl<'a> KernelSum<'a> {
     }
 
     /// `x` has `inputs` values, and `scratch` has `scratch_words`.
+    #[inline(never)]
     pub fn predict(&self, x: &[f32], previous: f32, scratch: &mut [f32]) -> Result<f32, Error> {
         let [feedback, _, constants @ ..] = self.constants else {
             return Err(Error::Malformed);
         };
-        let sum = match (self.form, constants) {
-            (Form::Polynomial, &[offset, degree]) => self.float_sum(|center, rate| {
-                let product = center.iter().zip(x).fold(0.0, |sum, (c, x)| sum + c * x);
-                num_traits::pow(rate * product + offset, degree as usize)
-            }),
-            (Form::Gaussian, _) => self.float_sum(|center, rate| {
-                let distance = center
-                    .iter()
-                    .zip(x)
-                    .fold(0.0, |sum, (c, x)| sum + (x - c) * (x - c));
-                // The cast saturates just short of 64 halvings.
-                decay(u64::from((distance * rate * (1 << 26) as f32) as u32) << 6)
-            }),
-            (Form::Grid(width), [scale, origin @ ..]) => {
-                let quanta = bytemuck::must_cast_slice_mut(scratch);
-                if grid::quantize(width, x, origin, *scale, quanta) {
-                    let is_negative = x.last().is_some_and(|&last| last < 0.0);
-                    self.grid_sum(width, bytemuck::must_cast_slice(scratch), is_negative)
-                } else {
-                    0.0
+        let (mut sum, mut terms) = (0.0, self.terms);
+        if let (Form::Grid(width), [scale, origin @ ..]) = (self.form, constants)
+            && !grid::quantize(width, x, origin, *scale, must_cast_slice_mut(scratch))
+        {
+            terms = &[];
+        }
+        while let Some([rate, weights @ ..]) = terms.split_off(..=self.count) {
+            let weights = must_cast_slice(weights);
+            sum += match self.form {
+                Form::Grid(width) => {
+                    self.grid_sum(width, x, must_cast_slice(scratch), *rate, weights)
                 }
-            }
-            _ => return Err(Error::Malformed),
-        };
+                _ => self.float_sum(x, f32::from_bits(*rate), weights),
+            };
+        }
         Ok(sum + feedback * previous)
     }
 
-    /// Adds up `term(rate, weights)` over the bandwidths.
-    fn sum_terms(&self, term: impl Fn(u32, &[f32]) -> f32) -> f32 {
-        let (mut sum, mut rest) = (0.0, self.terms);
-        while let Some((&rate, tail)) = rest.split_first()
-            && let Some((weights, tail)) = tail.split_at_checked(self.count)
-        {
-            sum += term(rate, bytemuck::must_cast_slice(weights));
-            rest = tail;
+    #[inline(never)]
+    fn float_sum(&self, x: &[f32], rate: f32, weights: &[f32]) -> f32 {
+        let (mut sum, mut centers) = (0.0, must_cast_slice::<_, f32>(self.centers));
+        for weight in weights {
+            let Some(center) = centers.split_off(..self.inputs) else {
+                break;
+            };
+            let pairs = center.iter().zip(x);
+            let kernel = if let &[_, _, offset, degree] = self.constants {
+                let product = pairs.fold(0.0, |sum, (c, x)| sum + c * x);
+                num_traits::pow(rate * product + offset, degree as usize)
+            } else {
+                let distance = pairs.fold(0.0, |sum, (c, x)| sum + (x - c) * (x - c));
+                // The cast saturates just short of 64 halvings.
+                decay(u64::from((distance * rate * (1 << 26) as f32) as u32) << 6)
+            };
+            sum += weight * kernel;
         }
         sum
     }
 
-    fn float_sum(&self, kernel: impl Fn(&[f32], f32) -> f32) -> f32 {
-        self.sum_terms(|rate, weights| {
-            let (mut sum, mut centers) = (0.0, bytemuck::must_cast_slice(self.centers));
-            for weight in weights {
-                let center = centers.split_off(..self.inputs).unwrap_or_default();
-                sum += weight * kernel(center, f32::from_bits(rate));
-            }
-            sum
-        })
-    }
-
-    fn grid_sum(&self, width: Width, pairs: &[u32], is_negative: bool) -> f32 {
+    #[inline(never)]
+    fn grid_sum(&self, width: Width, x: &[f32], pairs: &[u32], rate: u32, weights: &[f32]) -> f32 {
+        let is_negative = x.last().is_some_and(|&last| last < 0.0);
         let groups = match usize::from(self.split) {
             split @ 1.. if is_negative => 0..split,
             split => split..self.count / GROUP,
         };
         let first_word = groups.start * pairs.len() * width.words_per_pair();
-        self.sum_terms(|rate, weights| {
-            let term = Term {
-                width,
-                pairs,
-                centers: self.centers.get(first_word..).unwrap_or_default(),
-                weights: weights
-                    .as_chunks()
-                    .0
-                    .get(groups.clone())
-                    .unwrap_or_default(),
-                rate: rate.min(i32::MAX as u32),
-            };
-            term.sum()
-        })
+        let term = Term {
+            width,
+            pairs,
+            centers: self.centers.get(first_word..).unwrap_or_default(),
+            weights: weights.as_chunks().0.get(groups).unwrap_or_default(),
+            rate: rate.min(i32::MAX as u32),
+        };
+        term.sum()
     }
 }
