@@ -12,6 +12,8 @@ SOURCES = (
     "firmware-sim/*.x",
     "firmware-sim/src/**/*.rs",
     "prebuild/*.*",
+    "rust/builtins/Cargo.toml",
+    "rust/builtins/src/**/*.*",
     "rust/c/Cargo.toml",
     "rust/c/include/*.h",
     "rust/c/src/**/*.rs",
