@@ -8,5 +8,6 @@ TARGET = "thumbv7em-none-eabihf"
 
 def image(learns: bool) -> bytes:
     features = f"--features={'learn' * learns}"
-    cargo(TARGET, "build", "--release", features, folder=FOLDER)
-    return (FOLDER / "target" / TARGET / "release/kafedge-firmware").read_bytes()
+    profile = "release" if learns else "smallest"
+    cargo(TARGET, "build", f"--profile={profile}", features, folder=FOLDER)
+    return (FOLDER / "target" / TARGET / profile / "kafedge-firmware").read_bytes()
