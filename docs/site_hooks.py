@@ -12,6 +12,7 @@ from mkdocs.structure.files import File
 ROOT = Path(__file__).parents[1]
 FROM_ROOT = {"README.md": "index.md", "CHANGELOG.md": "CHANGELOG.md"}
 LINK = re.compile(r"\[([^\[\]]*)\]\((?!https?:|#)([^)#]+)(#[^)]*)?\)")
+CHOICES = re.compile(r"(?<= : )\{(.+)\}")
 MATH = re.compile(r"^```math\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -36,9 +37,14 @@ def on_page_markdown(markdown, page, **_):
     return MATH.sub(equation, LINK.sub(relink, markdown))
 
 
-class RuntimeDocstrings(griffe.Extension):
-    """A filter's source has only its own part of its docstring."""
-
-    def on_class(self, *, cls, **_):
-        if cls.path.startswith("kafedge.filters.") and cls.docstring and "name" in cls.members:
-            cls.docstring.value = resolve_name(cls.path).__doc__
+class Docstrings(griffe.Extension):
+    def on_object(self, *, obj, **_):
+        if not obj.docstring:
+            return
+        # A filter's source has only its own part of its docstring.
+        if obj.is_class and obj.path.startswith("kafedge.filters.") and "name" in obj.members:
+            obj.docstring.value = resolve_name(obj.path).__doc__
+        # griffe would give the first choice in braces as the default, whatever the default is.
+        obj.docstring.value = CHOICES.sub(
+            lambda choices: choices[1].replace(", ", " | "), obj.docstring.value
+        )

@@ -1,5 +1,6 @@
 """Every public name is in the API reference, in scikit-learn's form, with an example that runs."""
 
+import ast
 import doctest
 import inspect
 import re
@@ -35,10 +36,17 @@ RESULTS = {
 SECTIONS = {"GL06", "GL07", "GL08", "SS01"}
 PARAMETERS = {"PR01", "PR02", "PR03", "PR07", "PR10"}
 RETURNS = {"RT01", "RT03", "YD01"}
+DEFAULT = re.compile(r"^(\w+) : .*, default=(.+)$", re.MULTILINE)
 
 
 def faults(name, codes):
-    return [f"{name}: {text}" for code, text in validate(name)["errors"] if code in codes]
+    found = [text for code, text in validate(name)["errors"] if code in codes]
+    named = resolve_name(name)
+    for parameter, text in DEFAULT.findall(inspect.getdoc(named) or ""):
+        default = inspect.signature(named).parameters[parameter].default
+        if not callable(default) and ast.literal_eval(text) != default:
+            found.append(f"the default of {parameter} is not {text}")
+    return [f"{name}: {text}" for text in found]
 
 
 def members(cls, kind):

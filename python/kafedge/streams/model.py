@@ -47,12 +47,12 @@ class StreamModel(RiverRegressor):
     ----------
     standardized_error_ : float or ndarray
         Each target's error in deviations, from the last `learn_one`, `adapt` or `partial_fit`.
-    shares_ : dict
-        Each expert's present share of the prediction.
     tuned_ : dict or None
         The settings that `fit` chose for the tuned expert.
-    n_features_in_, n_outputs_, feature_names_in_, target_names_
-        What it has learned from. The names are there only if the data had them.
+    n_features_in_, n_outputs_ : int
+        The numbers of inputs and of targets.
+    feature_names_in_ : ndarray of str
+        The names of the inputs, if the data had them.
 
     Examples
     --------
