@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kafedge import _native, metrics
+from kafedge.arrays import Singles
 from kafedge.data import Fleet
 from kafedge.edge.device import Command, Request
 from kafedge.edge.model_file import Inputs
@@ -48,9 +49,7 @@ def for_fleet(model: _native.EdgeModel, fleet: Fleet, inputs: Inputs) -> Script:
 
 def for_filter(model: _native.EdgeModel, x: ArrayLike, y: ArrayLike | None) -> Script:
     """Row by row, learning if there are targets."""
-    x = np.ascontiguousarray(x, np.float32)
-    if x.ndim != 2 or not len(x) or x.shape[1] != model.columns:
-        raise DataError(f"X must have rows of {model.columns} values, but its shape is {x.shape}")
+    x = as_rows("X", x, model.columns)
     if y is None:
         return Script(requests_of(Command.PREDICT, x), Command.PREDICT, _bits(model.predict(x)))
     if not model.learns:
@@ -59,6 +58,14 @@ def for_filter(model: _native.EdgeModel, x: ArrayLike, y: ArrayLike | None) -> S
     if y.shape != (len(x),):
         raise DataError(f"y must have a value for each of {len(x)} rows, not shape {y.shape}")
     return Script(requests_of(Command.LEARN, y, x), Command.LEARN, _bits(model.adapt(x, y)))
+
+
+def as_rows(name: str, values: ArrayLike, columns: int) -> Singles:
+    """The user's argument of this `name`, as a device takes it."""
+    rows = np.ascontiguousarray(values, np.float32)
+    if rows.shape[1:] != (columns,) or not len(rows):
+        raise DataError(f"{name} must have rows of {columns} values, but its shape is {rows.shape}")
+    return rows
 
 
 def requests_of(command: Command, *columns: ArrayLike) -> list[Request]:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from kafedge import _native
-from kafedge.arrays import Doubles, Floats, Singles
+from kafedge.arrays import Doubles, Floats
 from kafedge.edge.device import Command
-from kafedge.edge.scripts import Script, requests_of
+from kafedge.edge.scripts import Script, as_rows, requests_of
 from kafedge.errors import DataError, ExportError
 from kafedge.format.device_model import Frontend
 
@@ -68,21 +68,12 @@ def script(model: _native.EdgeModel, x: Any, y: Any) -> Script:
     """Row by row. With no targets at all, the model runs on its own outputs."""
     if x is None and y is None:
         raise DataError("there are no rows to replay")
-    x = _matrix("X", np.empty((len(y), 0)) if x is None else x, model.columns)
-    y = _matrix("y", np.full((len(x), model.outputs), np.nan) if y is None else y, model.outputs)
+    x = as_rows("X", np.empty((len(y), 0)) if x is None else x, model.columns)
+    y = np.full((len(x), model.outputs), np.nan) if y is None else np.asarray(y)
+    y = as_rows("y", y[:, None] if y.ndim == 1 else y, model.outputs)
     if len(x) != len(y):
         raise DataError(f"X has {len(x)} rows, but y has {len(y)}")
     others = [(Command.REPORT, output.to_bytes(4, "little")) for output in range(1, model.outputs)]
     requests = [request for row in requests_of(Command.STREAM, y, x) for request in (row, *others)]
     expected = model.run_stream(x, y).view(np.uint32).reshape(len(x), -1)
     return Script(requests, Command.STREAM, expected, model.outputs)
-
-
-def _matrix(name: str, values: Any, columns: int) -> Singles:
-    matrix = np.ascontiguousarray(values, np.float32)
-    matrix = matrix[:, None] if matrix.ndim == 1 and name == "y" else matrix
-    if matrix.shape[1:] != (columns,) or not len(matrix):
-        raise DataError(
-            f"{name} must have rows of {columns} values, but its shape is {matrix.shape}"
-        )
-    return matrix

@@ -13,13 +13,12 @@ from kafedge.arrays import Floats
 from kafedge.errors import DataError
 from kafedge.filters import saving
 from kafedge.filters.estimator import OnlineEstimator, count_outputs, with_parameters
-from kafedge.filters.inputs import as_weights, dtype_name, in_order, input_names
+from kafedge.filters.inputs import SEQUENCES, as_weights, dtype_name, in_order, input_names
 from kafedge.filters.scale_check import StreamCheck, check_fit
 from kafedge.loading import loads
 
 _ENOUGH_PROBES = 100
 _PROBES_A_BATCH = 512
-_SEQUENCES = frozenset({np.ndarray, list, tuple})
 
 
 @with_parameters
@@ -130,7 +129,7 @@ class AdaptiveFilter(OnlineEstimator):
             The prediction made before it was learned.
         """
         native = self._learner
-        if native is not None and type(x) in _SEQUENCES:
+        if native is not None and type(x) in SEQUENCES:
             return native.learn_one(x, y, sample_weight)
         if self._filter is not None:
             values = self._sample(x)
@@ -159,7 +158,7 @@ class AdaptiveFilter(OnlineEstimator):
         """
         native = self._filter
         if native is not None:
-            return native.predict_one(x if type(x) in _SEQUENCES else self._sample(x))
+            return native.predict_one(x if type(x) in SEQUENCES else self._sample(x))
         native, values = self._blank_for(x, 1)
         return native.predict_one(values)
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from kafedge.arrays import Floats
 from kafedge.errors import DataError, SettingError
 
+SEQUENCES = frozenset({np.ndarray, list, tuple})
+"""The types of sample that the extension takes as they are."""
 _DTYPES = {name: np.dtype(name) for name in ("float64", "float32")}
 
 

@@ -40,15 +40,15 @@ def paper_data(scaling: str, order: str) -> PaperData:
     varying = [name for name in train.names if np.ptp(train.values[name])]
     inputs, test_inputs = train.matrix(varying), test.matrix(varying)
     if scaling == "zscore":
-        centre, spread = inputs.mean(axis=0), inputs.std(axis=0, ddof=1)
+        center, spread = inputs.mean(axis=0), inputs.std(axis=0, ddof=1)
     else:
         both = np.vstack([inputs, test_inputs])
-        centre, spread = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0) / 2
+        center, spread = (both.min(axis=0) + both.max(axis=0)) / 2, np.ptp(both, axis=0) / 2
 
     direction = {"natural": 0, "ascending": 1, "descending": -1}[order]
     rows = np.argsort(direction * np.diff(train.starts)[train.unit_index], kind="stable")
     return PaperData(
-        inputs=(inputs[rows] - centre) / spread,
+        inputs=(inputs[rows] - center) / spread,
         labels=np.minimum(train.time_to_last[rows], CAP),
-        test_inputs=(test_inputs[test.last] - centre) / spread,
+        test_inputs=(test_inputs[test.last] - center) / spread,
     )

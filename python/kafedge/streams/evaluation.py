@@ -59,7 +59,7 @@ class Run:
 
 
 def run_down(model: StreamModel, signals: Signals) -> dict[str, Run]:
-    """Teach the model every row in turn."""
+    """Predict and then learn every row in turn."""
     inputs, frame = signals.inputs, signals.targets
     assert frame is not None
     if few := [column.name for column in frame if column.count() < 2]:

@@ -16,13 +16,11 @@ from kafedge import _native, files, format
 from kafedge.arrays import Floats
 from kafedge.errors import DataError, SettingError
 from kafedge.filters.estimator import count_outputs, with_parameters
-from kafedge.filters.inputs import as_weights, dtype_name, input_names
+from kafedge.filters.inputs import SEQUENCES, as_weights, dtype_name, input_names
 from kafedge.loading import loads
 from kafedge.streams import arrays
 from kafedge.streams.recipe import Recipe, expert_names
 from kafedge.streams.river import RiverRegressor
-
-_SEQUENCES = frozenset({np.ndarray, list, tuple})
 
 
 @with_parameters
@@ -482,7 +480,7 @@ class StreamModel(RiverRegressor):
         return (prediction, deviation) if return_std else prediction
 
     def _values(self, x: Any) -> Any:
-        return x if type(x) in _SEQUENCES else arrays.values_of(x, self._names)
+        return x if type(x) in SEQUENCES else arrays.values_of(x, self._names)
 
     def _by_name(self, outputs: Any) -> Any:
         if self.n_outputs_ == 1 or self._target_names is None:
