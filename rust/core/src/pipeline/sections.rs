@@ -155,7 +155,7 @@ impl<'a> Life<'a> {
         let sound = self.is_finite()
             && self.clock()?.rules.step > 0.0
             && conditions <= columns
-            && features > 0
+            && (features > 0 || self.output().is_none())
             && regimes > 0
             && regimes.checked_mul(sensors)? == scaling.standards.len()
             && terms.checked_mul(sensors)? == scaling.shares.len()
