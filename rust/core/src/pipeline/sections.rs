@@ -89,7 +89,7 @@ impl<'a> Life<'a> {
     }
 
     pub fn is_present(&self) -> bool {
-        self.shape.features != 0
+        self.shape.features | self.shape.tracks != 0
     }
 
     fn words(&self, place: Place) -> &'a [f32] {
@@ -155,7 +155,7 @@ impl<'a> Life<'a> {
         let sound = self.is_finite()
             && self.clock()?.rules.step > 0.0
             && conditions <= columns
-            && (features > 0 || self.output().is_none())
+            && features + tracks > 0
             && regimes > 0
             && regimes.checked_mul(sensors)? == scaling.standards.len()
             && terms.checked_mul(sensors)? == scaling.shares.len()
