@@ -231,7 +231,7 @@ class EdgeModel:
     def run_fleet(
         self,
         starts: NDArray[np.int64],
-        ages: _Singles,
+        ages: _Singles | NDArray[np.float64],
         readings: _Singles,
         failures: _Singles | None = None,
     ) -> _Singles:

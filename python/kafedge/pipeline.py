@@ -40,7 +40,7 @@ class Rows:
     """Readings as the core takes them. Unit `i` has the rows from `starts[i]` to the next start."""
 
     starts: Indexes
-    ages: Singles
+    ages: Floats
     readings: Singles
     wanted: Mask | None = None
     """The rows to give results for; by default, all. Every row is run."""

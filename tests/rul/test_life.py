@@ -28,6 +28,7 @@ from kafedge.rul.uncertainty.calibration import Distribution
 
 ONE, LAGS = np.ones((1, 1)), (5, 19, 59)
 CLOCK = Clock.fit(Timescale(cap=125, step=1, origin=0, cycle=1, knows_age=True), LAGS)
+CLOCK = replace(CLOCK, least_gap=1e-3)
 SCALING = Scaling(0 * ONE, ONE, np.zeros((1, 0)))
 CLEANING = Cleaning([-1e3], [1e3], *[[UNLIMITED]] * 4, 1, 6, 16, 59, 0.1)
 PLAIN = Pipeline().with_stages(CLOCK, SCALING, CLEANING, Averages(*LAGS))

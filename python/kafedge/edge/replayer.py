@@ -10,7 +10,6 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from kafedge import _native, metrics
-from kafedge.arrays import singles
 from kafedge.data import Fleet, as_fleet
 from kafedge.edge import scripts, streams
 from kafedge.edge.connection import BAUD, connect
@@ -132,7 +131,7 @@ def _scores(file: ModelFile, fleet: Fleet, given: Answers) -> dict[str, Any]:
         return metrics.evaluate(fleet, rul, lower, upper, file.inputs.cap)
     host = _native.Pipeline(file.data)
     readings = fleet.matrix(file.inputs.names, np.float32, file.inputs.levels)
-    outlooks = Answers(host.run(Rows(fleet.starts, singles(fleet.age), readings))[0]).outlooks
+    outlooks = Answers(host.run(Rows(fleet.starts, fleet.age, readings))[0]).outlooks
     return evaluate(host, Answers(np.hstack([given.rows, outlooks])), fleet, file.inputs.cap)
 
 

@@ -1,7 +1,8 @@
 """Brings files of version 1 up to version 2. tests/format/version-1 pins what they must answer.
 
 Version 1 had one `LIFE` section for all the stages, and kept some constants in its code. They are
-written out here as they were, and every guard that it lacked is left open.
+written out here as they were, and every guard that it lacked is left open to all that a sound
+clock can give.
 """
 
 import json
@@ -153,7 +154,9 @@ def _unit(words: Singles, life: bytes) -> bytes:
     first_age, age, seen, first_wear, unfamiliar, taint, limit = unit
     last, still, strikes = watches.reshape(-1, 3).T
     fields = {
-        **{"first_age": first_age, "age": age, "sure_age": age, "watched": age - first_age},
+        **{"first_age": first_age, "age": age, "streak": 0, "owed": 0, "watched": age - first_age},
+        **{"last_age": age, "taken_age": age, "before_age": max(age - step, first_age)},
+        **dict.fromkeys(("last_rest", "before_rest", "taken_rest", "rul", "flags"), 0),
         **{"seen": seen, "pace": step * (seen > 0), "first_wear": first_wear},
         **{"taint": taint, "unfamiliar": unfamiliar, "limit": limit, "delays": np.zeros(0)},
         **dict.fromkeys(
@@ -197,7 +200,8 @@ def _stages(life: bytes) -> Stages:
             **{"step": step, "origin": origin, "late_age": late_age, "baseline": baseline},
             **{"short_history": short_history, "longest_first_step": step + short},
             **{"half_age": half_age, "half_seen": middle, "pace_lag": step + short},
-            **dict.fromkeys(("longest_gap", "sparse_pace", "latest_start", "oldest"), _OPEN),
+            **dict.fromkeys(("sparse_pace", "latest_start", "oldest"), _OPEN),
+            **{"longest_gap": 100 * cap, "wild_gap": 100 * cap, "least_gap": step / 1000},
             **{"sparse_width": 1, "earliest_start": -_OPEN},
         },
         "scaling": {

@@ -43,6 +43,10 @@ class Time:
     """Age levels off beyond the usual life."""
     longest_gap = 25
     """Idle time up to this shifts the answer by less than its interval."""
+    impossible_gap = 100
+    """In caps."""
+    least_gaps, rare_share = (0.001, 0.25), 0.01
+    """A reading is early within half a gap that is this rare in training, held to these steps."""
     pace_lag = 5
     """The short moving average needs as long to recover from a gap."""
     sparse_pace = 2.5

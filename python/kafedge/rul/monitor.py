@@ -246,7 +246,7 @@ class Monitor:
         starts = np.cumsum([0, *(len(piece.rows) for piece in pieces)])
         zero = np.repeat([piece.life.zero for piece in pieces], np.diff(starts))
         states = np.array([np.frombuffer(piece.life.state, np.float32) for piece in pieces])
-        new = Rows(starts, ((times[rows] - zero) / per_age).astype(np.float32), readings[rows])
+        new = Rows(starts, (times[rows] - zero) / per_age, readings[rows])
         answers, states = self._model.runner.run(new, states)
 
         for (machine, life, own, has_ended), end, state in zip(

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from kafedge.arrays import Doubles, Singles, singles
+from kafedge.arrays import Doubles, Singles
 from kafedge.data import Fleet
 from kafedge.errors import SettingError
 from kafedge.pipeline import Rows
@@ -27,9 +27,7 @@ def answer(model: Trained, fleet: Fleet, all_readings: bool) -> Answers:
         rows, within = slice(starts[first], starts[end]), starts[first : end + 1] - starts[first]
         wanted = np.full(within[-1], all_readings)
         wanted[within[1:] - 1] = True
-        parts.append(
-            model.runner.run(Rows(within, singles(fleet.age[rows]), readings[rows], wanted))[0]
-        )
+        parts.append(model.runner.run(Rows(within, fleet.age[rows], readings[rows], wanted))[0])
     del readings
     return Answers(np.concatenate(parts))
 

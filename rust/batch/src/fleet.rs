@@ -24,7 +24,7 @@ pub enum RunError {
 pub struct Fleet<'a> {
     /// Where each unit's rows start, and then the number of rows.
     pub starts: &'a [usize],
-    pub ages: &'a [f32],
+    pub ages: &'a [f64],
     pub readings: &'a [f32],
 }
 

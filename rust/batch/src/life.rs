@@ -73,11 +73,11 @@ impl Pipeline {
         let parts = fleet.map(&mut || false, |units| {
             let (mut shown, mut scratch) = (Vec::new(), vec![0.0; life.scratch_words()]);
             for unit in units {
-                let mut state = vec![0.0; life.state_words()];
+                let (mut state, mut flags) = (vec![0.0; life.state_words()], 0);
                 for row in fleet.rows(unit) {
                     let (age, reading) = (fleet.ages[row], fleet.reading(row, life.columns()));
-                    let flags = life.observe(&mut state, &mut scratch, age, reading);
-                    let flags = flags.map_err(at(row))?;
+                    let taken = life.observe(&mut state, &mut scratch, age.into(), reading);
+                    flags = taken.map_err(at(row))?.unwrap_or(flags);
                     if wanted.is_none_or(|wanted| wanted[row]) {
                         shown.push(flags as f32);
                         life.show(view, &mut state, &mut scratch, |word| shown.push(word));
@@ -117,12 +117,17 @@ impl Pipeline {
                 for row in fleet.rows(unit) {
                     let (age, reading) = (fleet.ages[row], fleet.reading(row, life.columns()));
                     let mut step = || {
-                        let flags = life.observe(history, &mut scratch, age, reading)?;
+                        let Some(flags) =
+                            life.observe(history, &mut scratch, age.into(), reading)?
+                        else {
+                            return Ok(());
+                        };
                         *previous = regress(&scratch[..life.features()], *previous, &mut spare)?;
-                        life.answer(history, &mut scratch, flags, *previous)
+                        life.weigh(history, &mut scratch, flags, *previous)
                     };
-                    let answer = step().map_err(at(row))?;
+                    step().map_err(at(row))?;
                     if wanted.is_none_or(|wanted| wanted[row]) {
+                        let answer = life.answer(history);
                         run.answers.push((answer, life.outlook(history)));
                     }
                 }

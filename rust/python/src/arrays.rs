@@ -1,5 +1,7 @@
 //! Python objects as numbers.
 
+use std::borrow::Cow;
+
 use kafedge_batch::Batch;
 use kafedge_core::Real;
 use numpy::ndarray::Dimension;
@@ -11,6 +13,22 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PySet};
 
 use crate::error::DataError;
+
+/// Training keeps its ages in single precision.
+#[derive(FromPyObject)]
+pub enum Ages<'py> {
+    Double(PyReadonlyArray1<'py, f64>),
+    Single(PyReadonlyArray1<'py, f32>),
+}
+
+impl Ages<'_> {
+    pub fn doubles(&self) -> PyResult<Cow<'_, [f64]>> {
+        Ok(match self {
+            Self::Double(ages) => ages.as_slice()?.into(),
+            Self::Single(ages) => ages.as_array().iter().map(|&age| f64::from(age)).collect(),
+        })
+    }
+}
 
 /// Borrows an array that already has the filter's dtype.
 pub fn array<'py, T: Element, D: Dimension>(

@@ -9,7 +9,7 @@ use kafedge_core::runtime::{Model, Part};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::arrays::{row_major, unit_starts};
+use crate::arrays::{Ages, row_major, unit_starts};
 use crate::error::{SettingError, refusal};
 use crate::interrupt::interruptible;
 use crate::life::{Table, answer_row, table};
@@ -214,14 +214,14 @@ impl EdgeModel {
     fn run_fleet<'py>(
         &self,
         starts: PyReadonlyArray1<'py, i64>,
-        ages: PyReadonlyArray1<'py, f32>,
+        ages: Ages<'py>,
         readings: PyReadonlyArray2<'py, f32>,
         failures: Option<PyReadonlyArray1<'py, f32>>,
     ) -> PyResult<Table<'py>> {
         let py = starts.py();
         let fleet = Fleet {
             starts: &unit_starts(&starts),
-            ages: ages.as_slice()?,
+            ages: &ages.doubles()?,
             readings: row_major(&readings)?,
         };
         let failures = failures.as_ref().map(|ages| ages.as_slice()).transpose()?;

@@ -12,7 +12,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2}
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
-use crate::arrays::{row_major, unit_starts};
+use crate::arrays::{Ages, row_major, unit_starts};
 use crate::error::{raise, refusal};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -79,7 +79,7 @@ fn locate_regimes<'py>(
 #[derive(FromPyObject)]
 pub struct Rows<'py> {
     starts: PyReadonlyArray1<'py, i64>,
-    ages: PyReadonlyArray1<'py, f32>,
+    ages: Ages<'py>,
     readings: PyReadonlyArray2<'py, f32>,
     wanted: Option<PyReadonlyArray1<'py, bool>>,
 }
@@ -92,12 +92,12 @@ impl Rows<'_> {
     ) -> PyResult<(usize, Output)> {
         let fleet = Fleet {
             starts: &unit_starts(&self.starts),
-            ages: self.ages.as_slice()?,
+            ages: &self.ages.doubles()?,
             readings: row_major(&self.readings)?,
         };
         let wanted = self.wanted.as_ref().map(|it| it.as_slice()).transpose()?;
         let count = wanted.map_or(fleet.ages.len(), |it| it.iter().filter(|&&row| row).count());
-        let output = self.ages.py().detach(|| work(fleet, wanted));
+        let output = self.starts.py().detach(|| work(fleet, wanted));
         Ok((count, output.map_err(refusal)?))
     }
 }
@@ -189,7 +189,7 @@ impl Pipeline {
     }
 
     /// One reading, without the cost of arrays.
-    fn step(&self, state: &[u8], age: f32, reading: &[u8]) -> PyResult<(Vec<u8>, Vec<u8>)> {
+    fn step(&self, state: &[u8], age: f64, reading: &[u8]) -> PyResult<(Vec<u8>, Vec<u8>)> {
         let fleet = Fleet {
             starts: &[0, 1],
             ages: &[age],

@@ -223,15 +223,6 @@ def _check_ages(readings: Readings, fleet: Fleet) -> None:
     age, column = fleet.age, readings.time_column
     readings.refuse(age < 0, column, "has a reading from before it was new")
     readings.refuse(age > np.finfo(np.float32).max, column, "has an age beyond float32")
-    single = age.astype(np.float32)
-    same = np.append(False, single[1:] == single[:-1])
-    same[fleet.starts[:-1]] = False
-    readings.refuse(
-        same,
-        column,
-        "has readings whose ages agree to 7 digits, which a device cannot tell apart. "
-        "Keep fewer readings, or set `Columns.origin` to first-reading.",
-    )
 
 
 def _check_pace(fleet: Fleet, target: Doubles) -> None:

@@ -27,11 +27,20 @@ class Clock(Stage):
     half_seen: float = 1
     pace_lag: float = 1
     longest_gap: float = UNLIMITED
+    wild_gap: float = UNLIMITED
+    least_gap: float = 0
     sparse_pace: float = UNLIMITED
     sparse_width: float = 1
     earliest_start: float = -UNLIMITED
     latest_start: float = UNLIMITED
     oldest: float = UNLIMITED
+
+    @classmethod
+    def trusting(cls, time: Timescale) -> Self:
+        """For a model that keeps no history. It doubts only what no fleet's clock does."""
+        gap = Time.impossible_gap * time.cap
+        least = Time.least_gaps[0] * time.step
+        return cls(time.step, time.origin, longest_gap=gap, wild_gap=gap, least_gap=least)
 
     @classmethod
     def fit(cls, time: Timescale, lags: tuple[float, float, float]) -> Self:
@@ -57,11 +66,13 @@ class Clock(Stage):
             float(np.quantile(x, Time.usual_share)) for x in (histories.largest(gaps), paces)
         )
         sparse_pace = max(Time.sparse_pace * time.cycle, Time.margin * max(pace, gap / 2))
+        longest = max(Time.longest_gap * time.cycle, 2 * Time.margin * pace, Time.margin * gap)
+        shortest = np.quantile(histories.steps, Time.rare_share) / 2
         return replace(
             self,
-            longest_gap=max(
-                Time.longest_gap * time.cycle, 2 * Time.margin * pace, Time.margin * gap
-            ),
+            longest_gap=longest,
+            wild_gap=min(longest, 2 * max(sparse_pace, time.step)),
+            least_gap=float(np.clip(shortest / time.step, *Time.least_gaps)) * time.step,
             sparse_pace=sparse_pace,
             sparse_width=max(Time.sparse_width * time.cycle, sparse_pace),
             earliest_start=float(histories.age.min()) - (self.late_age - self.origin),

@@ -34,7 +34,7 @@ class RawRecipe(Recipe):
         _, scaling, scaled = fit_scaling(sample, [], columns, standard)
         inputs = replace(inputs, offsets=scaling.means[0].tolist())
         front = Pipeline().with_stages(
-            Clock(self.time.step, self.time.origin),
+            Clock.trusting(self.time),
             replace(scaling, means=0 * scaling.means),
             Cleaning.fit(scaled, sample, self.time, (0, 0, self.time.cap / 2)),
         )

@@ -130,6 +130,11 @@ class Histories:
 
 def thinned(fleet: Fleet) -> Fleet:
     """A fleet with very many readings a unit, with fewer. Each unit keeps its last."""
+    # Training holds its ages in single precision.
+    age = fleet.age.astype(np.float32)
+    distinct = np.append(age[:-1] != age[1:], True)
+    distinct[fleet.last] = True
+    fleet = fleet if distinct.all() else fleet.take_rows(distinct)
     stride = np.median(np.diff(fleet.starts)) / config.Size.most_readings
     stride = min(float(stride), fleet.n_rows / config.Size.readings_kept_whole)
     if stride < 2:

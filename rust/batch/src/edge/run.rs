@@ -132,7 +132,11 @@ fn run_units(
             runtime.new_unit();
             for row in fleet.rows(unit) {
                 let reading = fleet.reading(row, model.columns());
-                answers.push(runtime.step(fleet.ages[row], reading).map_err(at(row))?);
+                answers.push(
+                    runtime
+                        .step_f64(fleet.ages[row], reading)
+                        .map_err(at(row))?,
+                );
             }
             if let Some(age) = failures.map(|ages| ages[unit]).filter(|age| !age.is_nan()) {
                 let last = fleet.rows(unit).end.saturating_sub(1);

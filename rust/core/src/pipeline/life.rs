@@ -1,14 +1,13 @@
 //! The remaining-life model, all but its filter: the stages in their order.
 //!
-//! A reading goes through [`Life::observe`], a filter, and [`Life::answer`].
+//! A reading goes through [`Life::observe`], a filter, [`Life::weigh`] and [`Life::answer`].
 
 use super::averages::{Averages, Track};
 use super::cleaning::Moment;
-use super::clock::Time;
 use super::distribution::{Forecast, Outlook};
 use super::fallback::{Evidence, Shares};
 use super::memory::{Scratch, State, Unit, View};
-use super::{Life, between, bound, status};
+use super::{Age, Life, between, bound, status};
 use crate::Error;
 
 /// Remaining life, its 90% interval, and [`status`] flags that say when to doubt them.
@@ -42,7 +41,7 @@ impl<'a> Life<'a> {
     }
 
     /// Adds a reading to the unit's `state`, writes the filter's input, and returns the reading's
-    /// [`status`] flags.
+    /// [`status`] flags. `None` says that it came too soon to be taken: the last answer stands.
     ///
     /// A value that is not finite counts as missing. On an error nothing changes.
     // Apart, its stack and the filter's do not add up.
@@ -51,9 +50,9 @@ impl<'a> Life<'a> {
         &self,
         state: &mut [f32],
         scratch: &mut [f32],
-        age: f32,
+        age: Age,
         reading: &[f32],
-    ) -> Result<u32, Error> {
+    ) -> Result<Option<u32>, Error> {
         if reading.len() != self.columns() {
             return Err(Error::WrongWidth);
         }
@@ -63,24 +62,29 @@ impl<'a> Life<'a> {
         };
         // Each step is a function of its own, for the same reason.
         let (mut moment, mut gains) = Default::default();
-        self.advance(&mut state.unit.time, age, &mut moment, &mut gains)?;
+        if !self.advance(state.unit, age, &mut moment, &mut gains)? {
+            return Ok(None);
+        }
         let flags = self.scale(state, scratch, reading);
         let flags = flags | self.clean(state, scratch, &moment, reading);
         self.track(state, scratch, &moment, &gains);
         self.extract_features(state, scratch, &moment);
-        Ok(flags | self.judge(state.unit))
+        Ok(Some(flags | self.judge(state.unit)))
     }
 
+    /// Returns whether the reading is to be taken.
     #[inline(never)]
     fn advance(
         &self,
-        time: &mut Time,
-        age: f32,
+        Unit { time, marks, .. }: &mut Unit,
+        age: Age,
         moment: &mut Moment,
         gains: &mut Track,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let clock = self.clock().ok_or(Error::Malformed)?;
-        let elapsed = clock.advance(time, age)?;
+        let Some(elapsed) = clock.advance(time, marks, age)? else {
+            return Ok(false);
+        };
         let in_baseline = clock.in_baseline(time);
         if let Some(averages) = self.averages() {
             *gains = averages.gains(elapsed, time.seen, in_baseline);
@@ -91,7 +95,7 @@ impl<'a> Life<'a> {
             is_first: time.watched <= 0.0,
             in_baseline,
         };
-        Ok(())
+        Ok(true)
     }
 
     /// The status flags of the unit's history.
@@ -207,21 +211,21 @@ impl<'a> Life<'a> {
         metric.project(state.tracks, clock.joined_late(time), scratch.features);
     }
 
-    /// Turns a reading's `flags` and the filter's `output` into an answer.
+    /// Turns a reading's `flags` and the filter's `output` into the unit's [`answer`](Self::answer).
     #[inline(always)]
-    pub fn answer(
+    pub fn weigh(
         &self,
         state: &mut [f32],
         scratch: &mut [f32],
         flags: u32,
         output: f32,
-    ) -> Result<Answer, Error> {
+    ) -> Result<(), Error> {
         // One after the other, so that their stacks do not add up.
         let second = self.second_opinion(state, scratch);
         let unit = self.unit(state).filter(|_| self.output().is_some());
         let unit = unit.ok_or(Error::Malformed)?;
-        let (rul, flags) = self.conclude(unit, flags, output, second);
-        Ok(self.with_interval(&unit.outlook, rul, flags))
+        self.conclude(unit, flags, output, second);
+        Ok(())
     }
 
     #[inline(never)]
@@ -246,19 +250,13 @@ impl<'a> Life<'a> {
             .ok()
     }
 
-    /// Sets the unit's outlook, and returns its life and the flags.
+    /// Sets the unit's outlook, its life and its flags.
     #[inline(never)]
-    fn conclude(
-        &self,
-        unit: &mut Unit,
-        mut flags: u32,
-        output: f32,
-        second_output: Option<f32>,
-    ) -> (f32, u32) {
+    fn conclude(&self, unit: &mut Unit, mut flags: u32, output: f32, second_output: Option<f32>) {
         let (Some(clock), Some(scale)) = (self.clock(), self.output()) else {
-            return (0.0, flags);
+            return;
         };
-        let (cap, ceiling) = (scale.rules.cap, scale.rules.ceiling);
+        let cap = scale.rules.cap;
         let mut level = scale.life(output);
         if let Some(prior) = self.age_prior() {
             level = prior.blend(level, unit.time.age);
@@ -266,7 +264,8 @@ impl<'a> Life<'a> {
 
         let (mut second, mut shares) = (level, Shares::default());
         if let (Some(fallback), Some(output)) = (self.fallback(), second_output) {
-            second = bound(fallback.rules.intercept + output, 0.0, cap);
+            let unseen = clock.unseen_wear(&unit.time);
+            second = bound(fallback.rules.intercept + output - unseen, 0.0, cap);
             let evidence = Evidence {
                 doubt: unit.outlook.fallback_share,
                 sparseness: clock.sparseness(&unit.time),
@@ -281,7 +280,11 @@ impl<'a> Life<'a> {
         }
         let mut rul = between(level, second, shares.of_answer);
         if let Some(ratchet) = self.ratchet() {
-            let held = ratchet.hold(&mut unit.counters.limit, rul, level, flags);
+            let mut limit = unit.counters.limit;
+            let held = ratchet.hold(&mut limit, rul, level, flags);
+            if !unit.marks.is_in_doubt(&unit.time) {
+                unit.counters.limit = limit;
+            }
             (level, second, rul) = (level - rul + held, second - rul + held, held);
         }
 
@@ -294,13 +297,18 @@ impl<'a> Life<'a> {
             tail_share: shares.of_tail,
             answered: 1.0,
         };
-        (bound(rul, 0.0, ceiling), flags)
+        (unit.counters.rul, unit.counters.flags) = (rul, flags as f32);
     }
 
+    /// The answer to the last reading that was taken.
     #[inline(never)]
-    fn with_interval(&self, outlook: &Outlook, rul: f32, flags: u32) -> Answer {
-        let cap = self.output().map_or(0.0, |it| it.rules.cap);
-        let (lower, upper) = match &self.forecast(outlook) {
+    pub fn answer(&self, state: &mut [f32]) -> Answer {
+        let (Some(unit), Some(scale)) = (self.unit(state), self.output()) else {
+            return Answer::default();
+        };
+        let (cap, flags) = (scale.rules.cap, unit.counters.flags as u32);
+        let rul = bound(unit.counters.rul, 0.0, scale.rules.ceiling);
+        let (lower, upper) = match &self.forecast(&unit.outlook) {
             Some(forecast) => forecast.interval(rul, cap),
             None => (0.0, cap.max(rul)),
         };
@@ -325,6 +333,14 @@ impl<'a> Life<'a> {
             fallback_share: outlook.fallback_share,
             tail_share: outlook.tail_share,
         })
+    }
+
+    /// Where the unit's history ends, if it has begun.
+    pub fn last_age(&self, state: &[f32]) -> Option<Age> {
+        let unit: &Unit = bytemuck::try_cast_slice(state.get(..size_of::<Unit>() / 4)?)
+            .ok()?
+            .first()?;
+        unit.marks.last_age(&unit.time)
     }
 
     /// What the distribution at the unit's last reading depends on.

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable, try_cast_slice_mut};
 
 use super::averages::Track;
 use super::cleaning::{Faults, Watch};
-use super::clock::Time;
+use super::clock::{Marks, Time};
 use super::distribution::Outlook;
 use super::repair::Wear;
 use super::stage::{Fields, record};
@@ -16,6 +16,9 @@ record! {
         unfamiliar,
         /// The ratchet's limit.
         limit,
+        /// The last answer, which stands until another reading is taken.
+        rul,
+        flags,
     }
 }
 
@@ -24,6 +27,7 @@ record! {
 #[repr(C)]
 pub struct Unit {
     pub time: Time,
+    pub marks: Marks,
     pub faults: Faults,
     pub wear: Wear,
     pub counters: Counters,
@@ -31,8 +35,9 @@ pub struct Unit {
 }
 
 /// The tables of a unit's state, in order. They have no counts, and all zeros is a new unit.
-pub const STATE: [Fields; 8] = [
+pub const STATE: [Fields; 9] = [
     Time::FIELDS,
+    Marks::FIELDS,
     Faults::FIELDS,
     Wear::FIELDS,
     Counters::FIELDS,

@@ -4,6 +4,7 @@
 //! All its stages are single precision in a fixed order, so every machine gives the same bits.
 //! [`stream`] has the stages of the stream model.
 
+mod age;
 mod age_prior;
 mod averages;
 mod cleaning;
@@ -27,6 +28,7 @@ pub mod stage;
 pub mod status;
 pub mod stream;
 
+pub use age::Age;
 pub use distribution::Outlook;
 pub use life::Answer;
 pub use memory::{STATE, View};

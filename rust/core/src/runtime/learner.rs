@@ -97,11 +97,15 @@ impl Runtime<'_> {
         let (Some(life), Body::Learner(learner)) = (model.life(), &model.body) else {
             return Err(Error::NotApplicable);
         };
-        let record = Record::new(memory.record, learner.inputs()).ok_or(Error::Malformed)?;
         if !age.is_finite() {
             return Err(Error::NotFinite);
         }
-        if record.rows().any(|(then, _)| then > age) {
+        if !life.is_unbroken(memory.history) {
+            // The age at failure would give these readings the wrong labels.
+            memory.record.fill(0.0);
+        }
+        let record = Record::new(memory.record, learner.inputs()).ok_or(Error::Malformed)?;
+        if record.rows().last().is_some_and(|(then, _)| then > age) {
             return Err(Error::AgeDidNotIncrease);
         }
         let mut filter = learner.filter(memory.body, 0.0)?;

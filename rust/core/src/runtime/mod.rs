@@ -18,6 +18,7 @@ pub use model::{LEARNER, Model, SUM, TEST};
 pub use state::Part;
 
 use crate::Error;
+use crate::pipeline::Age;
 pub use crate::pipeline::{Answer, status};
 use model::Body;
 
@@ -91,6 +92,15 @@ impl<'a> Runtime<'a> {
     /// Takes the unit's next raw reading, in which NaN marks a missing value.
     /// A reading of the wrong width or age is refused, and changes nothing.
     pub fn step(&mut self, age: f32, reading: &[f32]) -> Result<Answer, Error> {
+        self.step_at(age.into(), reading)
+    }
+
+    /// As [`step`](Self::step), with an age that goes on growing for centuries.
+    pub fn step_f64(&mut self, age: f64, reading: &[f32]) -> Result<Answer, Error> {
+        self.step_at(age.into(), reading)
+    }
+
+    pub(crate) fn step_at(&mut self, age: Age, reading: &[f32]) -> Result<Answer, Error> {
         match &mut Stretches::of(&self.model, self.memory) {
             Some(memory) => memory.step(&self.model, age, reading),
             None => Err(Error::TooLittleMemory),
@@ -170,19 +180,20 @@ impl<'a> Stretches<'a> {
         })
     }
 
-    fn step(&mut self, model: &Model<'_>, age: f32, reading: &[f32]) -> Result<Answer, Error> {
+    fn step(&mut self, model: &Model<'_>, age: Age, reading: &[f32]) -> Result<Answer, Error> {
         let life = model.life().ok_or(Error::NotApplicable)?;
-        let flags = life.observe(self.history, self.scratch, age, reading)?;
-        let features = self.scratch.get(..life.features()).unwrap_or_default();
-        let output = model.body.predict(features, self.previous, self.body)?;
-        #[cfg(feature = "learn")]
-        if !life.is_unbroken(self.history) {
-            // The age at failure would give these readings the wrong labels.
-            self.record.fill(0.0);
-        } else if let Some(mut record) = record::Record::new(self.record, features.len()) {
-            record.push(age, features);
+        if let Some(flags) = life.observe(self.history, self.scratch, age, reading)? {
+            let features = self.scratch.get(..life.features()).unwrap_or_default();
+            let output = model.body.predict(features, self.previous, self.body)?;
+            #[cfg(feature = "learn")]
+            if life.is_unbroken(self.history)
+                && let Some(mut record) = record::Record::new(self.record, features.len())
+            {
+                record.push(age.near, features);
+            }
+            life.weigh(self.history, self.scratch, flags, output)?;
         }
-        life.answer(self.history, self.scratch, flags, output)
+        Ok(life.answer(self.history))
     }
 }
 

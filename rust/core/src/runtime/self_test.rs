@@ -63,7 +63,7 @@ impl Runtime<'_> {
         let start = memory.scratch.len().saturating_sub(life.columns());
         let reading = memory.scratch.split_off_mut(start..).unwrap_or_default();
         let (age, is_last) = life.rehearse(row, reading).ok_or(Error::Malformed)?;
-        match memory.step(model, age, reading) {
+        match memory.step(model, age.into(), reading) {
             Ok(answer) => digest(life, &answer, memory, sink),
             Err(error) => sink(code(error)),
         }
