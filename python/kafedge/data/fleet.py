@@ -238,6 +238,7 @@ class Fleet:
         names: Sequence[str],
         dtype: DTypeLike = np.float64,
         levels: Mapping[str, Sequence[str]] | None = None,
+        rows: slice = slice(None),
     ) -> NDArray[Any]:
         """Put columns side by side, found whatever their case, order or C-MAPSS spelling.
 
@@ -251,33 +252,43 @@ class Fleet:
             A model's levels for each of its text columns. Codes are then places among those, and
             -1 for any other level; every other column must hold numbers. By default, text has the
             fleet's own codes.
+        rows : slice, optional
+            Only these rows.
 
         Returns
         -------
         ndarray of shape (n_rows, len(names))
             The values.
         """
+        count = len(self.age[rows])
         if not names:
-            return np.zeros((self.n_rows, 0), dtype)
+            return np.zeros((count, 0), dtype)
         # A tag that is seldom logged may have no value among a day's rows.
         logged = match(names, [*self.values, *self.dropped]) if self.columns.tag else {}
         found = self.find([*logged] or names)
-        present = {name: self.values[key] for name, key in found.items()}
-        if levels is not None:
-            present = {name: self._as_learned(key, levels.get(name)) for name, key in found.items()}
-        columns = [present.get(name, np.broadcast_to(np.nan, self.n_rows)) for name in names]
-        matrix = np.empty((self.n_rows, len(names)), dtype)
+        present = {
+            name: self.values[key][rows]
+            if levels is None
+            else self._as_learned(key, rows, levels.get(name))
+            for name, key in found.items()
+        }
+        columns = [present.get(name, np.broadcast_to(np.nan, count)) for name in names]
+        matrix = np.empty((count, len(names)), dtype)
         largest = np.finfo(matrix.dtype).max
-        for start in range(0, self.n_rows, _CACHED_ROWS):
-            rows = slice(start, start + _CACHED_ROWS)
-            matrix[rows] = np.array([column[rows] for column in columns]).clip(-largest, largest).T
+        for start in range(0, count, _CACHED_ROWS):
+            part = slice(start, start + _CACHED_ROWS)
+            with np.errstate(over="ignore"):
+                block = np.array([column[part] for column in columns], dtype)
+            matrix[part] = block.clip(-largest, largest, out=block).T
         return matrix
 
-    def _as_learned(self, name: str, learned: Sequence[str] | None) -> NDArray[np.float64]:
+    def _as_learned(
+        self, name: str, rows: slice, learned: Sequence[str] | None
+    ) -> NDArray[np.float64]:
         column, levels = self.values[name], self.levels.get(name)
         if learned is not None:
-            return recode(column, levels, learned)
-        if levels and not np.isnan(column).all():
+            return recode(column[rows], levels, learned)
+        if levels and not np.isnan(column[rows]).all():
             row = int(np.isnan(column).argmin())
             raise DataError(
                 f"{self.source}: column {quoted(name)} holds text, such as "
@@ -285,7 +296,7 @@ class Fleet:
                 f"{quoted(self.units[int(self.unit_index[row])])} and time {self.time[row]}, "
                 "but the model learned it as numbers"
             )
-        return column
+        return column[rows]
 
     def find(self, names: Sequence[str]) -> dict[str, str]:
         """The key in `values` for each of these names. A refusal says why one is not there."""

@@ -1,7 +1,7 @@
 """Text columns, whose cells are levels: a model, a site, a chemistry."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,16 @@ from kafedge.data.tables.numbers import NumberStyle
 
 UNSEEN = -1.0
 """The code of a level that a model never saw."""
+
+
+def categorical(cells: pl.Series, tidy: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """The cells as `tidy` gives them in text. As a rule the distinct ones show it has no work."""
+    if cells.dtype == pl.String:
+        coded = cells.alias("").cast(pl.Categorical)
+        distinct = coded.unique().cast(pl.String)
+        if tidy(distinct).equals(distinct):
+            return coded
+    return tidy(cells).cast(pl.Categorical)
 
 
 def encode(cells: pl.Series) -> tuple[Doubles, tuple[str, ...]]:

@@ -1,5 +1,7 @@
 """Runs a trained model over a fleet, and gives the views of its distribution."""
 
+import os
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -13,23 +15,28 @@ from kafedge.pipeline import Rows
 from kafedge.rul.answers import OUTLOOK, Answers
 from kafedge.rul.trained import Trained
 from kafedge.rul.uncertainty.decision import replacement_threshold
+from kafedge.threads import ahead
 
-_CHUNK_ROWS = 500_000
+_CHUNK_ROWS = 100_000
 _LEVELS = 400
 
 
 def answer(model: Trained, fleet: Fleet, all_readings: bool) -> Answers:
     """To every reading, or to each unit's last."""
-    readings, starts, parts = model.inputs.readings(fleet), fleet.starts, []
-    # In chunks, between which Ctrl-C is heard.
-    cuts = np.unique(np.searchsorted(starts, [*range(0, fleet.n_rows, _CHUNK_ROWS), fleet.n_rows]))
-    for first, end in pairwise(cuts):
+    chunks = ahead(_chunks(model, fleet, all_readings))
+    return Answers(np.concatenate([model.runner.run(rows)[0] for rows in chunks]))
+
+
+def _chunks(model: Trained, fleet: Fleet, all_readings: bool) -> Iterator[Rows]:
+    """Whole units, a few at a time: they stay in the cache, and Ctrl-C is heard between them."""
+    starts, count = fleet.starts, fleet.n_units
+    # One unit's readings cannot be shared among threads.
+    step = max(_CHUNK_ROWS * count // max(fleet.n_rows, 1), 2 * (os.cpu_count() or 1))
+    for first, end in pairwise([*range(0, count, step), count]):
         rows, within = slice(starts[first], starts[end]), starts[first : end + 1] - starts[first]
         wanted = np.full(within[-1], all_readings)
         wanted[within[1:] - 1] = True
-        parts.append(model.runner.run(Rows(within, fleet.age[rows], readings[rows], wanted))[0])
-    del readings
-    return Answers(np.concatenate(parts))
+        yield Rows(within, fleet.age[rows], model.inputs.readings(fleet, rows), wanted)
 
 
 def require_horizon(times: ArrayLike, cap: float, name: str) -> Doubles:

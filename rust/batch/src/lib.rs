@@ -13,6 +13,7 @@ mod predict;
 mod samples;
 pub mod shared;
 pub mod stream;
+pub mod tables;
 pub mod threads;
 
 pub use adaptive::AdaptiveFilter;

@@ -12,6 +12,7 @@ mod interrupt;
 mod life;
 mod params;
 mod stream;
+mod tables;
 
 use pyo3::prelude::*;
 
@@ -24,5 +25,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     life::register(module)?;
     filter::register(module)?;
     stream::register(module)?;
+    tables::register(module)?;
     Ok(())
 }

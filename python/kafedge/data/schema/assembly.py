@@ -117,7 +117,7 @@ def _readings(tables: Sequence[Table], given: Columns, like: Columns | None) -> 
         elif not columns.has_log:
             units, rank = flags.split_at_restarts(units, rank, rows.time, values[failed])
 
-    readings = Readings.sorted(rows, units, rank, values, levels)
+    readings = Readings.sorted(rows, units, rank, *rows.take_times(), values, levels)
     sensors = {n: cells for n, cells in values.items() if n not in (columns.target, columns.failed)}
     readings.remarks += blank_placeholders(sensors)
     del sensors

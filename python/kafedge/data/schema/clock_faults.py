@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from kafedge import _native
 from kafedge.arrays import Doubles, Indexes
 from kafedge.data import names
 from kafedge.data.age import epoch_of
@@ -82,8 +83,7 @@ def refuse_resets(readings: Readings) -> None:
     if as_read is None or not readings.after(as_read[1:] < as_read[:-1]).any():
         return
     unit = np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(starts))
-    logged = pl.DataFrame({"unit": unit, "row": as_read}).select(pl.arg_sort_by("unit", "row"))
-    order = logged.to_series().to_numpy()
+    order = _native.sorted_rows(unit, as_read.astype(np.float64))
     drops = readings.after(order[1:] < order[:-1])
     if drops.sum() > 0.15 * (len(order) - len(starts) + 1):
         return  # The order of these rows says nothing.

@@ -12,6 +12,7 @@ import polars as pl
 from kafedge.data import names
 from kafedge.data.age import time_values
 from kafedge.data.columns import Columns
+from kafedge.data.levels import categorical
 from kafedge.data.schema.cells import Cells
 from kafedge.data.schema.units import folders_are_units
 from kafedge.data.tables.numbers import MISSING, as_text, is_word
@@ -44,9 +45,12 @@ class Rows:
         self._clock = _time_of_day_column(tables[0], str(columns.time))
         spellings = [names.match(tables[0].header, table.header) for table in tables]
         self._text = {*columns.text, columns.tag, columns.failed if columns.maps_failed else None}
+        values = self._value_columns(spellings, needed)
+        # Memory that is set aside costs nothing until it is written.
+        room = sum(table.about_rows for table in tables) * 5 // 4
+        room = min(room, MAX_ROWS, MAX_CELLS // max(len(values), 1))
         self.cells = {
-            name: Cells(is_text=name in self._text, is_mixed=name == columns.value)
-            for name in self._value_columns(spellings, needed)
+            name: Cells(name in self._text, name == columns.value, room) for name in values
         }
         for table, spelling in zip(tables, spellings, strict=True):
             self._read(table, spelling, parts)
@@ -153,7 +157,7 @@ class Rows:
             unbroken = range(rows[0], rows[-1] + 1) if len(rows) else range(0)
             self._rows.append(unbroken if len(unbroken) == len(rows) else rows)
             for name, parts in self._ids.items():
-                parts.append(as_text(block[spelling[name]]).cast(pl.Categorical))
+                parts.append(categorical(block[spelling[name]], as_text))
             for name, parts in times.items():
                 if self._clock and name == self.columns.time:
                     day = as_text(block[spelling[name]]).str.replace(r"[ T]00:00:00(\.0*)?$", "")
@@ -203,4 +207,6 @@ def _times(table: Table, block: pl.DataFrame, column: str, dated: bool) -> pl.Se
         return table.numbers(block, column).fill_nan(None)
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.alias("").cast(pl.Datetime("us"))
-    return as_text(cells).replace(list(MISSING), None)
+    text = as_text(cells)
+    missing = text.is_in(MISSING)
+    return text.set(missing.fill_null(False), None) if missing.any() else text

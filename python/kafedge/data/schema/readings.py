@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kafedge import _native
 from kafedge.arrays import Doubles, Indexes, Mask
 from kafedge.data.age import time_values
 from kafedge.data.schema.gathering import Rows
@@ -43,18 +44,16 @@ class Readings:
         rows: Rows,
         units: pl.Series,
         rank: NDArray[np.uint32],
+        time: pl.Series,
+        new_at: pl.Series | None,
         values: dict[str, Doubles],
         levels: dict[str, tuple[str, ...]],
     ) -> Self:
         """The rows sorted by `rank`, which is each one's place in `units`, and then by time."""
-        time, new_at = rows.take_times()
         order = None
         earlier = (time[1:] < time[:-1]).to_numpy()
         if ((rank[1:] < rank[:-1]) | ((rank[1:] == rank[:-1]) & earlier)).any():
-            keys = pl.DataFrame({"rank": rank, "time": time})
-            order = keys.select(pl.arg_sort_by("rank", "time", maintain_order=True))[
-                :, 0
-            ].to_numpy()
+            order = _native.sorted_rows(rank, time_values(time))
             rank = rank[order]
         starts = np.searchsorted(rank, np.arange(len(units) + 1, dtype=rank.dtype))
         readings = cls(rows, units, starts, time, values, levels, new_at)
@@ -80,9 +79,13 @@ class Readings:
         self.as_read = rows if self.as_read is None else self.as_read[rows]
         self.time = self.time.gather(rows)
         self.new_at = None if self.new_at is None else self.new_at.gather(rows)
+        places, spare = rows.astype(np.intp), np.empty(len(rows))
         for name, column in self.values.items():
-            column[: len(rows)] = column[rows]
-            self.values[name] = column[: len(rows)]
+            # Each column moves into the memory of the one before. Only "clip" takes no copy.
+            self.values[name], spare = (
+                column.take(places, out=spare, mode="clip"),
+                column[: len(rows)],
+            )
 
     def after(self, pairs: Mask) -> Mask:
         """Marks on neighbouring rows as marks on the later row, within histories only."""

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kafedge.arrays import Doubles, Indexes
+from kafedge import _native
 from kafedge.data import names
+from kafedge.data.age import time_values
 from kafedge.data.columns import Columns
 from kafedge.data.levels import encode
 from kafedge.data.schema.clock_faults import refuse_resets
@@ -62,45 +63,42 @@ def pivoted(rows: Rows) -> tuple[Table, list[str]]:
         raise DataError(f"{source} has {len(tags):,} tags; the limit is {MAX_COLUMNS:,}")
 
     # Each tag of each unit is a history of its own, which must be free of resets and repeats.
-    pairs = pl.Series(rank * np.int64(len(tags)) + codes.astype(np.int64))
-    owners = units.gather(pairs.unique().sort() // len(tags))
+    tag = codes.astype(np.uint32)
+    pairs = pl.Series(rank * np.int64(len(tags)) + tag)
+    distinct = pairs.unique().sort()
+    owners = units.gather(distinct // len(tags))
     if len(owners) == len(tags) and len(units) > 1:
         raise DataError(
             f"{source}: no two units of {listed(units.to_list())} share a tag. A sensor needs "
             "one tag on all units, and `Columns.unit` must name the column of machines."
         )
-    history = (pairs.rank("dense") - 1).to_numpy()
-    series = Readings.sorted(rows, owners, history, {"": values.numbers().copy()}, {})
+    history = np.searchsorted(distinct.to_numpy(), pairs.to_numpy()).astype(np.uint32)
+    time, new_at = rows.take_times()
+    series = Readings.sorted(rows, owners, history, time, None, {"": values.numbers().copy()}, {})
     if not columns.summarise:
         drop_copies(series)
     refuse_resets(series)
     if not columns.summarise:
         refuse_repeats(series)
 
-    row = np.arange(rows.count, dtype=np.uint32) if series.as_read is None else series.as_read
-    long = pl.DataFrame({"row": row, "unit": rank[row], "time": series.time, "tag": codes[row]})
-    long = long.with_columns(pl.col("tag").cast(pl.UInt16), start=series.new_at)
-    long = long.sort("unit", "time", "row")
-    begins = np.zeros(long.height, bool)
-    begins[_sweeps(long)] = True
-    if begins.sum() * len(tags) > MAX_CELLS:
+    row = _native.sorted_rows(rank, stamps := time_values(time))
+    if len(series.time) < rows.count:
+        row = row[np.isin(row, np.asarray(series.as_read), kind="table")]
+    begins = _native.reading_starts(rank[row], tag := tag[row], stamps[row])
+    origins, reading = row[begins], np.cumsum(begins) - 1
+    if len(origins) * len(tags) > MAX_CELLS:
         raise DataError(f"{source} goes past the limit of {MAX_CELLS:,} numbers, once it is wide")
-    long = long.with_columns(reading=pl.Series(begins).cum_sum())
-    places = long.pivot("tag", index="reading", values="row").sort("reading")
-    firsts = long.filter(begins)
+    places = np.full((len(tags), len(origins)), -1, np.int32)
+    places[tag, reading] = row
 
-    wide = [
-        (columns.unit or "\0unit", units.gather(firsts["unit"])),
-        (columns.time, firsts["time"]),
-    ]
-    wide += [(columns.start, firsts["start"])] * bool(columns.start)
-    wide += _of_readings(rows, long)
-    for code, tag in sorted(enumerate(tags), key=lambda pair: natural_key(pair[1])):
-        wide.append((tag, values.as_series(places[str(code)])))
+    wide = [(columns.unit or "\0unit", units.gather(rank[origins])), (columns.time, time[origins])]
+    wide += [] if new_at is None else [(columns.start, new_at[origins])]
+    wide += _of_readings(rows, pl.DataFrame({"row": row, "reading": reading}))
+    for code, name in sorted(enumerate(tags), key=lambda pair: natural_key(pair[1])):
+        wide.append((name, values.as_series(pl.Series(places[code]).replace(-1, None))))
     header = checked_header(source, [str(name) for name, _ in wide])
     table = frame_table(pl.DataFrame(dict(zip(header, (cells for _, cells in wide), strict=True))))
-    remark = f"{rows.count:,} rows of {len(tags)} tags make {firsts.height:,} readings."
-    origins = firsts["row"]
+    remark = f"{rows.count:,} rows of {len(tags)} tags make {len(origins):,} readings."
     table = replace(table, name=source, origin=lambda number: rows.origin(origins[number - 1]))
     return table, [*series.remarks, remark]
 
@@ -122,30 +120,3 @@ def _of_readings(rows: Rows, long: pl.DataFrame) -> list[tuple[str, pl.Series]]:
         else:
             kept.append((name, readings["cell"]))
     return kept
-
-
-def _sweeps(long: pl.DataFrame) -> list[int]:
-    """The first row of each reading, among rows in the order of unit and time.
-
-    A reading holds each tag once. When a tag comes again, the next reading has begun at the longest
-    pause since that tag's last value.
-    """
-    place = pl.int_range(pl.len())
-    rows = long.select("unit", "tag", place=place).with_columns(
-        again=pl.col("place").shift(-1).over("unit", "tag"),
-        before=pl.col("place").shift().over("unit", "tag"),
-        end=pl.col("place").last().over("unit") + 1,
-    )
-    limit: Indexes = rows.select(pl.coalesce("again", "end").cum_min(reverse=True))[
-        "again"
-    ].to_numpy()
-    before, end = rows["before"].fill_null(-1).to_numpy(), rows["end"].to_numpy()
-    time = long["time"].to_physical().cast(pl.Float64).to_numpy()
-    pauses: Doubles = np.diff(time, prepend=time[0])
-    firsts, first = [], 0
-    while first < long.height:
-        firsts.append(first)
-        repeat = int(limit[first])
-        is_last = repeat == end[first]
-        first = repeat if is_last else repeat - int(pauses[repeat : before[repeat] : -1].argmax())
-    return firsts

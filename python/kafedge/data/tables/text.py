@@ -36,8 +36,8 @@ class TextFile:
                 raise UnicodeError
         return lines
 
-    def blocks(self, first_row: int) -> Iterator[tuple[int, str]]:
-        """Whole lines, going on past a line break in a quoted cell, with the first one's number."""
+    def blocks(self, first_row: int) -> Iterator[str]:
+        """Whole lines, going on past a line break in a quoted cell."""
         with self.reading(), self._open(self._path, "rt", encoding=self._encoding) as file:
             lines = self._lines(file)
             for _ in range(first_row - 1):
@@ -48,8 +48,7 @@ class TextFile:
                         block += line
                         if line.count('"') % 2:
                             break
-                yield first_row, block
-                first_row += block.count("\n")
+                yield block
 
     @contextmanager
     def reading(self) -> Iterator[None]:

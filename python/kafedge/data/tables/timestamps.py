@@ -1,6 +1,8 @@
 """Dates and times, in the spellings that have one meaning."""
 
+import re
 from collections.abc import Callable
+from datetime import datetime
 
 import polars as pl
 
@@ -17,10 +19,12 @@ _DATES = (
     *("%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y"),
 )
 _CLOCKS = (
-    *("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"),
-    *(" %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", " %H:%M%#z"),
+    # The last of this line covers the first three, but polars reads a fixed width 6 times faster.
+    *("%H:%M:%S", "%H:%M:%S.%3f", "%H:%M:%S.%6f", "%H:%M:%S%.f"),
+    *("%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f UTC", "%H:%M UTC"),
+    *("%H:%M:%S%.f%#z", "%H:%M:%S%.f %#z", "%H:%M%#z"),
 )
-_SLICE_ROWS = 500_000
+_ENDINGS = ("", *(between + clock for between in "T " for clock in _CLOCKS))
 
 
 def parse_timestamps(
@@ -28,8 +32,7 @@ def parse_timestamps(
 ) -> tuple[pl.Series, str | None]:
     """Text as Datetime, in UTC if it has offsets, and the order of its day, month and year."""
     fitting = [date for date in _DATES if _parse(cells[:1], date)[0] is not None]
-    slices = [cells.slice(start, _SLICE_ROWS) for start in range(0, len(cells), _SLICE_ROWS)]
-    read = {date: pl.concat([_parse(part, date) for part in slices]).rechunk() for date in fitting}
+    read = {date: _parse(cells, date) for date in fitting}
     whole = {
         _ORDERS.get(date, ""): stamps for date, stamps in read.items() if not stamps.has_nulls()
     }
@@ -55,24 +58,38 @@ def parse_timestamps(
 
 
 def _parse(cells: pl.Series, date: str) -> pl.Series:
-    """Read one spelling of the date, followed by any spelling of the time of day."""
-    text = cells.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(" UTC$", "Z")
-    stamps = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
-    for clock in _CLOCKS:
-        if not stamps.has_nulls():
-            break
-        rest = text.set(stamps.is_not_null(), None)
-        parsed = rest.str.to_datetime(date + clock, time_unit="us", strict=False)
-        stamps = stamps.zip_with(stamps.is_not_null(), parsed.dt.replace_time_zone(None))
+    """Read one spelling of the date, followed by any spelling of the time of day.
+
+    The first cell that has another is null, and later ones may be.
+    """
+    stamps, rest = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells)), cells
+    while len(rest) and (spelling := _spelling(rest[:1], date)):
+        stamps = stamps.zip_with(stamps.is_not_null(), _as_spelled(cells, spelling))
+        rest = cells.filter(stamps.is_null())
+        cells = cells.set(stamps.is_not_null(), None) if len(rest) else rest
     # %Y also takes the "24" of 31/01/24, which is for %y.
-    return stamps.set((stamps.dt.year() < 1000).fill_null(False), None)
+    return stamps.set((stamps < datetime(1000, 1, 1)).fill_null(False), None)
+
+
+def _spelling(cell: pl.Series, date: str) -> str | None:
+    letters = {*cell[0], " "}
+    spellings = (date + ending for ending in _ENDINGS)
+    likely = (it for it in spellings if letters.issuperset(re.sub(r"%[.#\d]?\w", "", it)))
+    return next((it for it in likely if not _as_spelled(cell, it).has_nulls()), None)
+
+
+def _as_spelled(cells: pl.Series, spelling: str) -> pl.Series:
+    stamps = cells.str.to_datetime(spelling, time_unit="us", strict=False)
+    return stamps.to_physical().cast(pl.Datetime("us"))  # in UTC, if zoned
 
 
 def compact_dates(numbers: pl.Series) -> pl.Series | None:
     """The numbers as timestamps, if every one is one such as 20240131 or 202401312200."""
     scale = 10 ** max(len(f"{numbers[0]:.0f}") - 8, 0)
-    is_date = numbers.is_between(19700101.0 * scale, 21001232.0 * scale) & (numbers % 1 == 0)
-    if scale not in (1, 100, 10_000, 1_000_000) or not is_date.all():
+    if scale not in (1, 100, 10_000, 1_000_000):
+        return None
+    is_date = numbers.is_between(19700101.0 * scale, 21001232.0 * scale)
+    if not is_date.all() or (numbers % 1 != 0).any():
         return None
     text = (numbers.cast(pl.Int64) * (1_000_000 // scale)).cast(pl.String)
     stamps = text.str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)

@@ -89,7 +89,7 @@ class Inputs:
         levels = {"levels": self.levels} if self.levels else {}
         return {"inputs": self.names, "columns": columns.to_json(), "cap": cap, **levels}
 
-    def readings(self, fleet: Fleet) -> Singles:
+    def readings(self, fleet: Fleet, rows: slice = slice(None)) -> Singles:
         """A fleet's readings as the host's pipeline takes them."""
         dtype = np.float64 if self.offsets else np.float32
-        return singles(fleet.matrix(self.names, dtype, self.levels), self.offsets)
+        return singles(fleet.matrix(self.names, dtype, self.levels, rows), self.offsets)
