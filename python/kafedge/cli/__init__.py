@@ -1,6 +1,7 @@
 """The `kafedge` command. Each subcommand is a module, imported only when it runs."""
 
 import errno
+import gc
 import io
 import os
 import re
@@ -9,6 +10,7 @@ import sys
 import threading
 import warnings
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import click
@@ -41,7 +43,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = _imported(f"{__name__}.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -82,6 +84,18 @@ class _Commands(click.Group):
         except click.UsageError as error:
             error.ctx = None  # without the usage text, a refusal stays one line
             raise
+
+
+def _imported(name: str) -> ModuleType:
+    """What importing makes is never garbage, and to search it again and again takes 50 ms."""
+    if name not in sys.modules and gc.isenabled():
+        gc.disable()
+        try:
+            import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return import_module(name)
 
 
 def _drop_unwritable_output() -> None:

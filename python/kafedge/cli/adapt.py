@@ -58,10 +58,7 @@ def command(
     """
     if not targets:
         raise SettingError("`targets` needs the name of a column")
-    protect_inputs(output, *data)
-    protect_inputs(report, *data)
-    if report and report.resolve() == output.resolve():
-        raise SettingError(f"`report` and `output` are both {output}")
+    protect_inputs([output, report], *data)
     signals = read_signals(data, targets, inputs, ignore=ignore or (), sheet=sheet)
     model = StreamModel(**settings)
     runs = run_down(model, signals)

@@ -9,12 +9,12 @@ import click
 
 from kafedge import files
 from kafedge.cli import options
-from kafedge.cli.inputs import protect_inputs, protect_log
+from kafedge.cli.inputs import open_fleet, protect_inputs
 from kafedge.cli.model_options import model_options
 from kafedge.cli.output import note, show
 from kafedge.cli.parallel import fold_options
 from kafedge.cli.training import describe_data
-from kafedge.data import Columns, read_fleet
+from kafedge.data import Columns
 from kafedge.progress import progress
 from kafedge.rul import RulModel
 
@@ -59,9 +59,8 @@ def command(
     age_ are those of ignoring the sensors. --within adds the failures caught and missed, and the
     cost of replacing on the model's word.
     """
-    protect_inputs(output, *data, truth)
-    fleet = read_fleet(data, columns=columns, truth=truth, split="train")
-    protect_log(fleet)
+    protect_inputs([output], *data, truth)
+    fleet = open_fleet(data, columns=columns, truth=truth, split="train")
     with progress("Backtesting", 1) as advance:
         result = model.backtest(fleet, advance=advance, **how)
     describe_data(fleet)

@@ -23,6 +23,6 @@ def command(source: Path, output: Path, model: Path | None) -> None:
 
     Nothing is retrained, and the answers stay. The other commands open old files as they are.
     """
-    protect_inputs(output, source, model)
+    protect_inputs([output], source, model)
     convert(source, output, model=model)
     note(f"Saved {output}")

@@ -52,7 +52,7 @@ def command(
     """Write a trained model or a saved filter in the form that a microcontroller runs."""
     target = target or ("c" if output and output.suffix == ".h" else "edge")
     output = output or _DEFAULT_OUTPUTS[target]
-    protect_inputs(output, model_path)
+    protect_inputs([output], model_path)
     exported = export(load(model_path), **how)
     if target == "c":
         exported.save_c_header(output, name)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -35,8 +36,7 @@ def model_and_fleet(
 def fleet_to_predict(
     data: Sequence[str], columns: Columns, like: Columns, truth: Path | None, all_failed: bool
 ) -> Fleet:
-    fleet = read_fleet(data, columns=columns, like=like, truth=truth, split="test")
-    protect_log(fleet)
+    fleet = open_fleet(data, columns=columns, like=like, truth=truth, split="test")
     for remark in fleet.remarks:
         note(remark)
     return as_failed(fleet) if all_failed else fleet
@@ -48,21 +48,23 @@ def as_failed(fleet: Fleet) -> Fleet:
     return replace(fleet, failed=np.ones(fleet.n_units, bool))
 
 
-def protect_log(fleet: Fleet) -> None:
-    """Refuse to write over the maintenance log, which only the model may have named."""
-    protect_inputs(click.get_current_context().params.get("output"), fleet.columns.events)
+def open_fleet(data: Sequence[str], **how: Any) -> Fleet:
+    """`read_fleet`, which finds out the maintenance log: only the model may have named it."""
+    fleet = read_fleet(data, **how)
+    protect_inputs([click.get_current_context().params.get("output")], fleet.columns.events)
+    return fleet
 
 
-def protect_inputs(output: Path | None, *inputs: str | PathLike[str] | None) -> None:
-    """Refuse, before any work is done, an output that is an input or that cannot be written."""
-    if output is None:
-        return
-    if output.is_dir():
-        raise SettingError(f"{output} is a folder; give the name of a file to write")
-    if not output.parent.is_dir():
-        raise SettingError(f"cannot write {output}: there is no folder {output.parent}")
-    if not output.exists():
-        return
-    for file in (file for source in inputs if source for file in input_files(source)):
-        if file.exists() and file.samefile(output):
+def protect_inputs(outputs: Sequence[Path | None], *inputs: str | PathLike[str] | None) -> None:
+    """Refuse an output that is an input or another output, or that cannot be written."""
+    written = [output for output in outputs if output]
+    for place, output in enumerate(written):
+        if output.is_dir():
+            raise SettingError(f"{output} is a folder; give the name of a file to write")
+        if not output.parent.is_dir():
+            raise SettingError(f"cannot write {output}: there is no folder {output.parent}")
+        if output.resolve() in (other.resolve() for other in written[:place]):
+            raise SettingError(f"{output} is named for two outputs; give each its own file")
+        read = (file for source in inputs if source for file in input_files(source))
+        if output.exists() and any(file.exists() and file.samefile(output) for file in read):
             raise SettingError(f"{output} is also an input, and would be overwritten")

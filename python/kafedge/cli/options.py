@@ -106,10 +106,6 @@ def column_options(command: _Command) -> _Command:
     def with_columns(**options: Any) -> Any:
         given = {field: options.pop(f"column_{field}") for field in _COLUMN_OPTIONS}
         columns = Columns(**{field: value for field, value in given.items() if value is not None})
-        if columns.events:
-            from kafedge.cli.inputs import protect_inputs  # slow to import
-
-            protect_inputs(options.get("output"), columns.events)
         return command(columns=columns, **options)
 
     decorated: _Command = with_columns

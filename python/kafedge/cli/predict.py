@@ -47,10 +47,7 @@ def command(
     A model from `kafedge adapt` gives row,prediction,deviation, and standardized_error if the
     table has its target.
     """
-    protect_inputs(output, model_path, state, *data)
-    protect_inputs(state, model_path, output, *data)
-    if state and output and state.resolve() == output.resolve():
-        raise SettingError(f"{output} cannot be both the state and the output")
+    protect_inputs([output, state], model_path, *data)
     if is_stream_model(model_path):
         from kafedge.streams.evaluation import predict_table  # slow to import
 

@@ -35,7 +35,7 @@ def command(
 
     Where remaining life is known, the page also shows how good the predictions were.
     """
-    protect_inputs(output, model_path, truth, *data)
+    protect_inputs([output], model_path, truth, *data)
     model, fleet = model_and_fleet(model_path, data, columns, truth, all_failed)
     report(model, fleet, output, within=within, failure_cost=failure_cost)
     note(f"Saved {output}")

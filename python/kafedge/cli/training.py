@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from kafedge.cli import options, with_flags
-from kafedge.cli.inputs import protect_inputs
+from kafedge.cli.inputs import open_fleet, protect_inputs
 from kafedge.cli.model_options import model_options
 from kafedge.cli.output import note, show
-from kafedge.data import Columns, Fleet, read_fleet
+from kafedge.data import Columns, Fleet
 from kafedge.rul import RulModel
 
 Outcome = tuple[RulModel, dict[str, Any]]
@@ -35,8 +35,8 @@ def trains(learn: Callable[..., Outcome]) -> Callable[..., None]:
         as_json: bool,
         **others: Any,
     ) -> None:
-        protect_inputs(output, *data, truth)
-        fleet = read_fleet(data, columns=columns, truth=truth, split="train")
+        protect_inputs([output], *data, truth)
+        fleet = open_fleet(data, columns=columns, truth=truth, split="train")
         model, figures = learn(fleet, **others)
         describe_data(fleet)
         summary = _describe_model(model)

@@ -6,10 +6,10 @@ import click
 
 from kafedge import files
 from kafedge.cli import options
-from kafedge.cli.inputs import protect_inputs, protect_log
+from kafedge.cli.inputs import open_fleet, protect_inputs
 from kafedge.cli.output import note, show
 from kafedge.cli.training import describe_data
-from kafedge.data import Columns, read_fleet
+from kafedge.data import Columns
 from kafedge.rul import RulModel
 
 
@@ -33,12 +33,11 @@ def command(
 ) -> None:
     """Teach MODEL the newly failed units in DATA, without the old data."""
     output = output or model_path
-    protect_inputs(output, *data, truth)
+    protect_inputs([output], *data, truth)
     # Another update waits here, and then goes on from what this one saved.
     with files.locked(output):
         model = RulModel.load(model_path)
-        fleet = read_fleet(data, columns=columns, like=model.columns, truth=truth, split="train")
-        protect_log(fleet)
+        fleet = open_fleet(data, columns=columns, like=model.columns, truth=truth, split="train")
         counts = model.update(fleet, all_failed=all_failed)
         describe_data(fleet)
         if counts["learned"] or output != model_path:
