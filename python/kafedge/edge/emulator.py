@@ -3,9 +3,12 @@
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
-from unicorn import UC_ARCH_ARM, UC_HOOK_BLOCK, UC_MODE_THUMB, Uc, UcError, arm_const
+import numpy as np
+from unicorn import Uc, UcError, arm_const
+from unicorn import unicorn_const as uc
 
 from kafedge.edge.firmware import Image
 from kafedge.edge.line import Line
@@ -27,6 +30,14 @@ _REGIONS = {
 }
 _WORD = struct.Struct("<I")
 _NOWHERE = 0xFFFF_FFF0
+_REGISTERS = [
+    getattr(arm_const, f"UC_ARM_REG_{name}")
+    for name in (
+        *(f"R{number}" for number in range(13)),
+        *(f"D{number}" for number in range(16)),
+        *("SP", "LR", "PC", "XPSR", "CONTROL", "FPSCR"),
+    )
+]
 
 
 class Emulator(Line):
@@ -37,11 +48,8 @@ class Emulator(Line):
 
     def __init__(self, image: Image) -> None:
         self.image = image
-        # UC_MODE_MCLASS would select a Cortex-M33, whatever the model.
-        self.cpu = Uc(UC_ARCH_ARM, UC_MODE_THUMB)
-        self.cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
-        for start, size in _REGIONS.items():
-            self.cpu.mem_map(start, size)
+        self._memory = {start: np.zeros(size, np.uint8) for start, size in _REGIONS.items()}
+        self.cpu = self._processor()
         self.cpu.mem_write(0, image.flash)
         self.instructions_in = cache(self._count_instructions)
         self.reset()
@@ -71,23 +79,46 @@ class Emulator(Line):
     @contextmanager
     def clock_running(self) -> Iterator[None]:
         """Make the timer count instructions, which is many times slower than not."""
+        plain = self.cpu
+        self._go_on_in(self._counting)
+        try:
+            yield
+        finally:
+            self._go_on_in(plain)
+
+    def _go_on_in(self, cpu: Uc) -> None:
+        # A saved context holds pointers into its own processor, which both would then free.
+        cpu.reg_write_batch([*zip(_REGISTERS, self.cpu.reg_read_batch(_REGISTERS), strict=True)])
+        self.cpu = cpu
+
+    @cached_property
+    def _counting(self) -> Uc:
+        """A second processor: to add a hook to the first would have all code translated anew."""
         reader = next(f.address for f in self.image.functions if "5Timer5ticks" in f.name)
-        instructions = 0
+        instructions, instructions_in = 0, self.instructions_in
 
         # A hook on each instruction would miss those that an IT block skips.
         def count(cpu: Uc, address: int, size: int, _: None) -> None:
             nonlocal instructions
             if address == reader:
                 cpu.mem_write(_TIMER_VALUE, _WORD.pack(~instructions & 0xFFFF_FFFF))
-            instructions += self.instructions_in(address, size)
+            instructions += instructions_in(address, size)
 
-        hook = self.cpu.hook_add(UC_HOOK_BLOCK, count)
-        self.cpu.ctl_remove_cache(0, _CODE_BYTES)
-        try:
-            yield
-        finally:
-            self.cpu.hook_del(hook)
-            self.cpu.ctl_remove_cache(0, _CODE_BYTES)
+        cpu = self._processor()
+        cpu.hook_add(uc.UC_HOOK_BLOCK, count)
+        return cpu
+
+    def _processor(self) -> Uc:
+        """A new one, on the memory that all share."""
+        # UC_MODE_MCLASS would select a Cortex-M33, whatever the model.
+        cpu = Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
+        cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        cpu.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)
+        # The hook holds the memory, which must last as long as the processor.
+        cpu.hook_add(uc.UC_HOOK_TLB_FILL, _as_data, self._memory, _MAILBOX, BANKS - 1)
+        for start, memory in self._memory.items():
+            cpu.mem_map_ptr(start, len(memory), uc.UC_PROT_ALL, memory.ctypes.data)
+        return cpu
 
     def _count_instructions(self, address: int, size: int) -> int:
         end, instructions = address + size, 0
@@ -106,3 +137,9 @@ class Emulator(Line):
 
     def _word(self, address: int) -> int:
         return int.from_bytes(self.cpu.mem_read(address, 4), "little")
+
+
+def _as_data(_cpu: Uc, address: int, _access: int, page: Any, _memory: object) -> bool:
+    """Unicorn checks each store to a page that could hold code, which doubles the time of a run."""
+    page.paddr, page.perms = address, uc.UC_PROT_READ | uc.UC_PROT_WRITE
+    return True
