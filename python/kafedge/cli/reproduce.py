@@ -82,7 +82,7 @@ def command(
 
     The exit status is 1 if a run that should match does not.
     """
-    protect_inputs(output, "FD001")
+    protect_inputs([output], "FD001")
     runs = published_runs()
     tables = _chosen("table", tables, [run.table for run in runs])
     filters = _chosen("filter", filters, [run.filter for run in runs])

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from threading import Thread
 
 import polars as pl
@@ -11,6 +13,7 @@ from kafedge.errors import SettingError
 
 _IMPORTED_BY = os.getpid()
 _PATIENCE_SECONDS = 2
+_THREADS = Path("/proc/self/task")
 
 
 def check_not_forked() -> None:
@@ -26,7 +29,23 @@ def check_not_forked() -> None:
 
 @cache
 def _polars_answers(process: int) -> bool:
+    if _THREADS.is_dir():
+        # This starts polars' threads, unless it takes them to be there. A new one has no name yet.
+        before = _threads()
+        pl.thread_pool_size()
+        now = _threads()
+        return bool(now.keys() - before) or "polars-0" in now.values()
+    # A system that does not list threads leaves only a trial.
     probe = Thread(target=lambda: pl.read_csv(b"a\n1\n").lazy().sort("a").collect(), daemon=True)
     probe.start()
     probe.join(_PATIENCE_SECONDS)
     return not probe.is_alive()
+
+
+def _threads() -> dict[str, str]:
+    """The name of each of this process's threads, by its id."""
+    names = {}
+    for thread in _THREADS.iterdir():
+        with suppress(OSError):  # It has just ended.
+            names[thread.name] = (thread / "comm").read_text(errors="replace").strip()
+    return names
