@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -13,8 +14,9 @@ def ahead(items: Iterable[_Item]) -> Iterator[_Item]:
     An exception comes in its item's place.
     """
     boxed = ([item] for item in items)
+    take = partial(next, boxed, list[_Item]())
     with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, boxed, [])
+        coming = thread.submit(take)
         while box := coming.result():
-            coming = thread.submit(next, boxed, [])
+            coming = thread.submit(take)
             yield box.pop()

@@ -88,7 +88,8 @@ class Emulator(Line):
 
     def _go_on_in(self, cpu: Uc) -> None:
         # A saved context holds pointers into its own processor, which both would then free.
-        cpu.reg_write_batch([*zip(_REGISTERS, self.cpu.reg_read_batch(_REGISTERS), strict=True)])
+        for register in _REGISTERS:
+            cpu.reg_write(register, self.cpu.reg_read(register))
         self.cpu = cpu
 
     @cached_property
@@ -113,7 +114,7 @@ class Emulator(Line):
         # UC_MODE_MCLASS would select a Cortex-M33, whatever the model.
         cpu = Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
         cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
-        cpu.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)
+        cpu.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)  # type: ignore[attr-defined]
         # The hook holds the memory, which must last as long as the processor.
         cpu.hook_add(uc.UC_HOOK_TLB_FILL, _as_data, self._memory, _MAILBOX, BANKS - 1)
         for start, memory in self._memory.items():
