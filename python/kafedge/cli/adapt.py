@@ -15,19 +15,18 @@ from kafedge.errors import SettingError
 from kafedge.streams import StreamModel
 from kafedge.streams.evaluation import run_down
 
-_NAMES: dict[str, Any] = {"metavar": "A,B", "multiple": True, "callback": options.names}
 _LAGS: dict[str, Any] = {"type": click.IntRange(0), "default": 0, "metavar": "N"}
 
 
 @click.command()
 @options.data_argument
 @click.option(
-    "--predict", "targets", required=True, help="The column or columns to predict.", **_NAMES
+    "--predict", "targets", required=True, help="The column or columns to predict.", **options.NAMES
 )
 @click.option("--input-lags", help="Earlier rows of inputs that a prediction sees.", **_LAGS)
 @click.option("--output-lags", help="Earlier targets that it sees.", **_LAGS)
-@click.option("--inputs", help="By default, every other column of numbers.", **_NAMES)
-@click.option("--ignore-columns", "ignore", help="Columns to leave out.", **_NAMES)
+@click.option("--inputs", help="By default, every other column of numbers.", **options.NAMES)
+@click.option("--ignore-columns", "ignore", help="Columns to leave out.", **options.NAMES)
 @click.option("--sheet", metavar="NAME", help="The sheet to read from each workbook.")
 @click.option(
     "--max-bytes", type=options.size, metavar="BYTES", help="The most RAM on a device (K is 1,024)."

@@ -1,16 +1,13 @@
 """The options that describe a model."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
 
-from kafedge.cli.options import all_failed_option, names, size
+from kafedge.cli.options import NAMES, Command, all_failed_option, size
 from kafedge.rul import RulModel
 from kafedge.rul.settings import CHOICES
-
-_Command = Callable[..., Any]
 
 
 def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
@@ -62,13 +59,13 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     "seed": ("--seed", {"type": click.IntRange(0)}, "Of every random choice; 0 by default."),
     "keep": (
         "--keep-columns",
-        {"metavar": "A,B", "multiple": True, "callback": names},
+        NAMES,
         "Use these as sensors even if they look like leaks or show no wear.",
     ),
 }
 
 
-def model_options(command: _Command) -> _Command:
+def model_options(command: Command) -> Command:
     """Add the options of `RulModel`, and pass on an untrained `model`."""
 
     @wraps(command)
@@ -76,7 +73,7 @@ def model_options(command: _Command) -> _Command:
         given = {name: value for name in _OPTIONS if (value := options.pop(name)) is not None}
         return command(model=RulModel(all_failed=all_failed, **given), **options)
 
-    decorated: _Command = all_failed_option(with_model)
+    decorated: Command = all_failed_option(with_model)
     for name, (flag, settings, text) in reversed(_OPTIONS.items()):
         decorated = click.option(flag, name, help=text, **settings)(decorated)
     return decorated

@@ -11,7 +11,7 @@ import click
 from kafedge import _native
 from kafedge.data.columns import CHOICES, Columns
 
-_Command = Callable[..., Any]
+Command = Callable[..., Any]
 FILE_PATH = click.Path(path_type=Path, readable=False)
 
 model_argument = click.argument("model_path", metavar="MODEL", type=FILE_PATH)
@@ -27,7 +27,7 @@ truth_option = click.option(
 
 def output_option(
     default: str | None, help: str = "The file to write."
-) -> Callable[[_Command], _Command]:
+) -> Callable[[Command], Command]:
     return click.option(
         "-o",
         "--output",
@@ -72,25 +72,26 @@ def _choice(field: str) -> dict[str, Any]:
 
 
 _NAME: dict[str, Any] = {"metavar": "NAME"}
-_NAMES: dict[str, Any] = {"metavar": "A,B", "multiple": True, "callback": names}
+NAMES: dict[str, Any] = {"metavar": "A,B", "multiple": True, "callback": names}
+"""For an option that takes several names."""
 _COLUMN_OPTIONS = {
     "unit": ("--unit-column", _NAME, "The unit's id."),
     "time": ("--time-column", _NAME, "Cycles, hours or timestamps."),
     "target": ("--target-column", _NAME, "Remaining life at each reading."),
     "failed": ("--failed-column", _NAME, "1 if the unit failed, 0 if it still runs."),
     "start": ("--start-column", _NAME, "The time at which the unit was new."),
-    "conditions": ("--condition-columns", _NAMES, "Operating conditions, such as load."),
-    "ignore": ("--ignore-columns", _NAMES, "Columns to leave out."),
-    "text": ("--text-columns", _NAMES, "Columns of levels that look like numbers."),
+    "conditions": ("--condition-columns", NAMES, "Operating conditions, such as load."),
+    "ignore": ("--ignore-columns", NAMES, "Columns to leave out."),
+    "text": ("--text-columns", NAMES, "Columns of levels that look like numbers."),
     "site": ("--site-column", _NAME, "Tells apart units that share an id."),
     "unit_from": ("--unit-from", _choice("unit_from"), "What a unit is, without a unit column."),
     "origin": ("--age-from", _choice("origin"), "Where age counts from."),
     "time_unit": ("--time-unit", _choice("time_unit"), "For timestamps."),
     "date_order": ("--date-order", _choice("date_order"), "For dates such as 01/02/24."),
     "events": ("--events", {"metavar": "FILE"}, "A maintenance log: unit, time and event."),
-    "failure_events": ("--failure-events", _NAMES, "The log's words for a failure."),
-    "replacement_events": ("--replacement-events", _NAMES, "Its words for a replacement."),
-    "ignore_events": ("--ignore-events", _NAMES, "Its words for events that end no life."),
+    "failure_events": ("--failure-events", NAMES, "The log's words for a failure."),
+    "replacement_events": ("--replacement-events", NAMES, "Its words for a replacement."),
+    "ignore_events": ("--ignore-events", NAMES, "Its words for events that end no life."),
     "fail_at": ("--fail-at", {"metavar": "LIMIT"}, 'What failure is: "capacity<=0.88".'),
     "tag": ("--tag-column", _NAME, "The sensor's name, if each row holds one tag."),
     "value": ("--value-column", _NAME, "The tag's value."),
@@ -99,7 +100,7 @@ _COLUMN_OPTIONS = {
 }
 
 
-def column_options(command: _Command) -> _Command:
+def column_options(command: Command) -> Command:
     """Add the options that name columns, and pass them on together as `columns`."""
 
     @wraps(command)
@@ -108,7 +109,7 @@ def column_options(command: _Command) -> _Command:
         columns = Columns(**{field: value for field, value in given.items() if value is not None})
         return command(columns=columns, **options)
 
-    decorated: _Command = with_columns
+    decorated: Command = with_columns
     for field, (flag, settings, text) in reversed(_COLUMN_OPTIONS.items()):
         decorated = click.option(flag, f"column_{field}", help=text, **settings)(decorated)
     return decorated

@@ -31,7 +31,7 @@ def command(
     columns: Columns,
     as_json: bool,
 ) -> None:
-    """Teach MODEL the newly failed units in DATA, without the old data."""
+    """Update MODEL with the newly failed units in DATA, without the old data."""
     output = output or model_path
     protect_inputs([output], *data, truth)
     # Another update waits here, and then goes on from what this one saved.

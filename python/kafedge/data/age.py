@@ -6,6 +6,8 @@ import polars as pl
 from kafedge.arrays import Doubles, Indexes
 from kafedge.data.columns import EPOCHS, SECONDS, Columns
 
+DAY = 1e6 * SECONDS["days"]
+"""In the microseconds that `time_values` gives."""
 _UNIX_SECONDS = (6.3e8, 4.1e9)
 """From 1990 to 2100."""
 

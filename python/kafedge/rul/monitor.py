@@ -16,7 +16,7 @@ import polars as pl
 from kafedge import files, format
 from kafedge.arrays import Doubles, Singles
 from kafedge.data import Fleet, as_fleet
-from kafedge.data.age import time_per_age, time_values, zeros
+from kafedge.data.age import DAY, time_per_age, time_values, zeros
 from kafedge.data.levels import code_of
 from kafedge.data.schema.units import rank_units
 from kafedge.errors import DataError, FormatError
@@ -29,7 +29,7 @@ from kafedge.rul.trained import Trained
 from kafedge.rul.uncertainty.status import describe
 
 _ROW = struct.Struct(f"={ROW_WORDS}f")
-_EPOCH, _MICROSECOND, _DAY = datetime(1970, 1, 1), timedelta(microseconds=1), 86_400e6
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 
 
 class Answer(NamedTuple):
@@ -132,7 +132,7 @@ class Monitor:
                 life.state, life.answer = self._model.runner.step(life.state, age, packed)
                 life.mark(moment, packed)
                 self._machines[key] = life
-                self._has_fractions |= bool(moment % (_DAY if isinstance(time, date) else 1))
+                self._has_fractions |= bool(moment % (DAY if isinstance(time, date) else 1))
             elif not life.has_seen(moment, packed):
                 raise out_of_order(unit, time)
             rul, lower, upper, status, *_ = _ROW.unpack(life.answer)
@@ -309,7 +309,7 @@ class Monitor:
         if renewed >= known.first and renewed > known.zero and first > known.last:
             # A log that gives only the day leaves that day's readings to the old life.
             if known.last - renewed > (
-                _DAY if fleet.time.dtype.is_temporal() and not renewed % _DAY else 0
+                DAY if fleet.time.dtype.is_temporal() and not renewed % DAY else 0
             ):
                 raise DataError(
                     f"the log ends a life of unit {machine!r} before readings that were taken "

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from kafedge.data import names
-from kafedge.data.age import epoch_of, time_values
+from kafedge.data.age import DAY, epoch_of, time_values
 from kafedge.data.columns import EPOCHS, Columns
 from kafedge.data.levels import UNSEEN, encode, recode
 from kafedge.data.schema.gathering import Rows
@@ -19,7 +19,6 @@ from kafedge.errors import DataError
 
 _FAILURES = ("failure", "failed", "fail", "breakdown", "broken", "corrective")
 _REPLACEMENTS = ("replacement", "replaced", "replace", "preventive", "overhaul", "censored")
-_DAY = 86_400e6
 
 
 def lives_by_log(log: Sequence[Table], readings: Readings, given: Columns, is_new: bool) -> Lives:
@@ -29,9 +28,9 @@ def lives_by_log(log: Sequence[Table], readings: Readings, given: Columns, is_ne
         return lives
     events, time = _read(log, readings, given, is_new), readings.time_values
     # A log that gives only the day cannot say which readings of that day are of the new life.
-    by_day = readings.time.dtype.is_temporal() and (events["time"] % _DAY == 0).all()
+    by_day = readings.time.dtype.is_temporal() and (events["time"] % DAY == 0).all()
     rows = []
-    for unit, moment in events.select("unit", pl.col("time") + by_day * (_DAY - 1)).iter_rows():
+    for unit, moment in events.select("unit", pl.col("time") + by_day * (DAY - 1)).iter_rows():
         first, end = readings.starts[unit : unit + 2]
         rows.append(first + np.searchsorted(time[first:end], moment, side="right"))
     # Of the events between two readings, the first ends one life and the last starts the next.
