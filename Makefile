@@ -7,7 +7,7 @@ export VIRTUAL_ENV := $(abspath $(VENV))
 CROSS := firmware-sim/cross.sh
 M4F := thumbv7em-none-eabihf
 
-.PHONY: demo test lint cross firmware install
+.PHONY: demo test lint docs cross prebuilt firmware install
 
 # Train, export and replay on a simulated fleet.
 demo: install
@@ -29,14 +29,23 @@ lint: $(BIN)/.dependencies
 	cd firmware-sim && cargo fmt --check
 	cd firmware-sim && ../$(CROSS) $(M4F) clippy --all-features -- -D warnings
 
+# The manual as a site, in site/. A broken link fails it.
+docs: install
+	mkdocs build
+
 # The core must also build without an FPU, and for RISC-V.
 cross:
 	$(CROSS) thumbv6m-none-eabi build -p kafedge-core --features learn
 	$(CROSS) riscv32imc-unknown-none-elf build -p kafedge-core --features learn
 
-# Rebuild the images that ship in the Python package. Any change to rust/core calls for it.
-firmware:
+# Rebuild all that ships compiled in the Python package: the firmware images and the kit's runtime.
+# Any change to the device's Rust calls for it.
+prebuilt:
 	$(PYTHON) -m prebuild
+
+# Only the images, which is quicker.
+firmware:
+	$(PYTHON) -m prebuild images
 
 install: $(BIN)/.dependencies
 	maturin develop --release

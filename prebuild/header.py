@@ -17,13 +17,14 @@ class Prototype:
 
     @property
     def arguments(self) -> list[str]:
-        return re.findall(r"(\w+)(?:,|$)", "" if self.parameters == "void" else self.parameters)
+        plain = re.sub(r"\(\*(\w+)\)\([^)]*\)", r"\1", self.parameters)  # For function pointers.
+        return re.findall(r"(\w+)(?:,|$)", "" if plain == "void" else plain)
 
     def named(self, name: str) -> str:
         return f"{self.result} {name}({self.parameters})"
 
     def defined_as(self, call: str) -> str:
-        body = call if self.result == "void" else f"return ({self.result}){call}"
+        body = call if self.result == "void" else f"return {call}"
         return f"KAFEDGE_PUBLIC {self.named(self.name)} {{\n    {body};\n}}\n"
 
 

@@ -1,4 +1,4 @@
-"""A hash of all that the prebuilt files are made from, by which a test tells that they are stale."""
+"""A hash of what the prebuilt files are made from, by which a test tells that they are stale."""
 
 import hashlib
 import json

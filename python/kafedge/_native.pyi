@@ -173,6 +173,8 @@ class Pipeline:
     @property
     def probabilities(self) -> list[float]:
         """Those at which `quantiles` gives the life."""
+    def rehearsal(self) -> _Singles:
+        """The made-up readings of the known-answer test."""
     def observe(self, rows: Rows, view: str) -> _Singles:
         """For each wanted row: its status, and then one view of the model's memory."""
     def project(self, tracks: _Singles, flags: NDArray[np.uint32]) -> _Singles: ...

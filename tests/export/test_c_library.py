@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kafedge import LMS, StreamModel, _native
+from kafedge import LMS, StreamModel
 from kafedge.edge import export
 from kafedge.edge.c_header import c_header
 from kafedge.format.kernel_sum import KernelSum
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = ROOT / "firmware-sim/c-example"
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 CC = ["cc", "-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I."]
 
@@ -46,26 +45,6 @@ def test_the_library_refuses_what_it_should(model, tmp_path):
         run(ROOT, "cargo", "build", "--package=kafedge-c", *features)
         run(tmp_path, *CC, *defines, f"-I{ROOT}/rust/c/include", *sources, "-lm", "-o", "checks")
         run(tmp_path, "./checks")
-
-
-@needs("cargo", "make", "arm-none-eabi-gcc", "qemu-system-arm")
-@pytest.mark.parametrize(
-    "core", [[], ["TARGET=thumbv6m-none-eabi", "CPU=-mcpu=cortex-m0"]], ids=["m4f", "m0"]
-)
-def test_the_example_gives_the_hosts_answers(model, rows, tmp_path, core):
-    starts, ages, readings = rows
-    readings = readings.copy()
-    readings[::7, -1] = np.nan
-    readings[100:110] *= 50
-    units = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    np.savetxt(tmp_path / "readings.txt", np.column_stack([units, ages, readings]), fmt="%.9g")
-
-    for precision in ("int8", "int16", "f32"):
-        exported = export(model, precision=precision)
-        exported.save_c_header(tmp_path / "model.h")
-        output = run(tmp_path, "make", "-sf", EXAMPLE / "Makefile", "run", *core)
-        expected = _native.EdgeModel(exported.data).run_fleet(starts, ages, readings)
-        np.testing.assert_array_equal(np.loadtxt(output.splitlines(), np.float32), expected)
 
 
 @needs("cc")

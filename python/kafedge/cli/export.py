@@ -11,16 +11,17 @@ from kafedge.cli.output import note, show
 from kafedge.edge.exporter import PRECISIONS, RECORD_ROWS, export
 from kafedge.loading import load
 
-_DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h")}
+_DEFAULT_OUTPUTS = {"edge": Path("model.bin"), "c": Path("model.h"), "kit": Path("kafedge-kit")}
 
 
 @click.command()
 @model_argument
-@output_option(None, "The file to write: model.bin, or model.h for C, by default.")
+@output_option(None, "The file to write, or the kit's folder: model.bin, model.h or kafedge-kit.")
 @click.option(
     "--target",
     type=click.Choice(list(_DEFAULT_OUTPUTS), case_sensitive=False),
-    help="A binary file, or the same bytes as a C header. By default, C if the output ends in .h.",
+    help="A binary file, the same bytes as a C header, or a folder with that header, the runtime "
+    "and a CMakeLists.txt. By default, C if the output ends in .h.",
 )
 @click.option(
     "--precision",
@@ -52,9 +53,12 @@ def command(
     """Write a trained model or a saved filter in the form that a microcontroller runs."""
     target = target or ("c" if output and output.suffix == ".h" else "edge")
     output = output or _DEFAULT_OUTPUTS[target]
-    protect_inputs([output], model_path)
+    if target != "kit":  # A kit overwrites nothing but an earlier kit.
+        protect_inputs([output], model_path)
     exported = export(load(model_path), **how)
-    if target == "c":
+    if target == "kit":
+        exported.save_kit(output, name)
+    elif target == "c":
         exported.save_c_header(output, name)
     else:
         exported.save(output)

@@ -3,13 +3,15 @@
 import re
 import textwrap
 from collections import Counter
+from typing import Any
 
 from kafedge import _native
+from kafedge.data.columns import EPOCHS, SECONDS, Columns
 from kafedge.errors import SettingError
-from kafedge.format.device_model import metadata
+from kafedge.format.device_model import metadata, step_and_origin
 
 _TEMPLATE = """\
-/* A kafedge model, written by `kafedge export --target c`. */
+/* A kafedge model, written by `kafedge export`. */
 #ifndef {NAME}_INCLUDED
 #define {NAME}_INCLUDED
 
@@ -22,44 +24,83 @@ _TEMPLATE = """\
 /* The lengths that kafedge_save_state writes. */
 #define {NAME}_UNIT_STATE_BYTES {model.state_bytes[0]}
 #define {NAME}_LEARNED_STATE_BYTES {model.state_bytes[1]}
-/* The values in each reading. */
+/* The values in each reading, and the quantities that are predicted from it. */
 #define {NAME}_COLUMNS {model.columns}
-{column_names}{levels}
+#define {NAME}_OUTPUTS {model.outputs}
+{names}{levels}{age}
 alignas(4) static const uint8_t {name}[{NAME}_BYTES] = {{
 {values}
 }};
 
 #endif
 """
-_COLUMN_NAMES = """\
-/* Their names in order, to initialise an array of strings. */
-#define {NAME}_COLUMN_NAMES {{ \\
+_NAMES = """\
+/* The {kind}s' names in order, to initialise an array of strings. */
+#define {macro} {{ \\
 {names}}}
 """
 _LEVELS = """\
 /* In a text column, a reading holds a level's code: its place in that column's list.
    Give -1 for any other level. */
 """
+_AGE = """
+/* Give ages in this unit. Remaining life, and the three lengths below, are in it too. */
+#define {NAME}_AGE_UNIT {unit}
+{seconds}/* {origin_meaning} */
+#define {NAME}_AGE_ORIGIN "{origin}"
+/* In training, the usual age at a unit's first reading, and the usual time between readings. */
+#define {NAME}_FIRST_AGE {first_age}
+#define {NAME}_USUAL_STEP {step}
+/* No answer is longer than this. */
+#define {NAME}_CAP {cap}
+"""
+_ORIGINS = {
+    "new": "Age is the time since the unit was new.",
+    "first-reading": "Age is the time since the unit's first reading, at which it is 0.",
+}
 
 
 def c_header(model_bin: bytes, name: str) -> str:
-    """The same bytes as an array called `name`, with the sizes that a caller must provide."""
+    """The same bytes as an array called `name`, with all that a caller must know of the model."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise SettingError(f"{name!r} is not a C identifier")
-    model = _native.EdgeModel(model_bin)
-    found = metadata(model_bin)
+    model, found, prefix = _native.EdgeModel(model_bin), metadata(model_bin), name.upper()
     columns = found.get("inputs", [])
-    names = "".join(f"    {_string_literal(column)}, \\\n" for column in columns)
     values = " ".join(f"0x{byte:02x}," for byte in model_bin)
     return _TEMPLATE.format(
         name=name,
-        NAME=name.upper(),
+        NAME=prefix,
         model=model,
         model_bytes=len(model_bin),
         memory_words=model.memory_bytes // 4,
-        column_names=_COLUMN_NAMES.format(NAME=name.upper(), names=names) if columns else "",
-        levels=_levels(name.upper(), columns, found.get("levels", {})),
+        names=_names(prefix, "column", columns)
+        + _names(prefix, "output", found.get("targets", [])),
+        levels=_levels(prefix, columns, found.get("levels", {})),
+        age=_age(prefix, model_bin, found) if "cap" in found else "",
         values=textwrap.indent(textwrap.fill(values, 96), "    "),
+    )
+
+
+def _names(prefix: str, kind: str, names: list[str]) -> str:
+    lines = "".join(f"    {_string_literal(name)}, \\\n" for name in names)
+    return lines and _NAMES.format(kind=kind, macro=f"{prefix}_{kind.upper()}_NAMES", names=lines)
+
+
+def _age(prefix: str, model_bin: bytes, found: dict[str, Any]) -> str:
+    """Where training had no timestamps, only the time column's name tells the unit."""
+    columns, (step, new_age) = Columns.from_json(found["columns"]), step_and_origin(model_bin)
+    unit = columns.time_unit or columns.epoch
+    seconds = unit and (SECONDS.get(unit) or 1 / EPOCHS[unit])
+    origin = "first-reading" if columns.origin == "first-reading" and not columns.start else "new"
+    return _AGE.format(
+        NAME=prefix,
+        unit=_string_literal(unit or columns.time or "readings"),
+        seconds=f"#define {prefix}_AGE_UNIT_SECONDS {float(seconds)}\n" if seconds else "",
+        origin=origin,
+        origin_meaning=_ORIGINS[origin],
+        first_age=f"({new_age + step!s})",
+        step=str(step),
+        cap=float(found["cap"]),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from kafedge import _native, files, format
 from kafedge.arrays import Doubles
-from kafedge.edge import streams
+from kafedge.edge import kit, streams
 from kafedge.edge.c_header import c_header
 from kafedge.edge.needs import check_fit, describe
 from kafedge.edge.rounding import Gauge, rounded
@@ -97,6 +97,19 @@ class Export:
             The array's name and, in capitals, the macros' prefix.
         """
         files.write_atomically(path, c_header(self.data, name).encode("ascii"))
+
+    def save_kit(self, folder: files.PathLike, name: str = "kafedge_model") -> None:
+        """Write a folder for a C or C++ project: the model, the runtime and an example.
+
+        Parameters
+        ----------
+        folder : path
+            It is made if need be. If the kit would overwrite a file of yours, or one that you
+            changed, nothing is written.
+        name : str, default="kafedge_model"
+            The array's name in `model.h` and, in capitals, the macros' prefix.
+        """
+        kit.save(self.data, folder, name)
 
 
 def export(

@@ -57,3 +57,9 @@ class Frontend:
 def metadata(model_bin: bytes) -> dict[str, Any]:
     """What `Frontend.metadata` held."""
     return dict(json.loads(unpack(model_bin, "edge").get("META", b"{}")))
+
+
+def step_and_origin(model_bin: bytes) -> tuple[np.float32, np.float32]:
+    """A life model's usual time between readings, and its age of a new unit."""
+    step, origin = np.frombuffer(unpack(model_bin, "edge")["CLCK"], "<f4", 2)
+    return step, origin

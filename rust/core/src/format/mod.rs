@@ -52,9 +52,9 @@ impl Kind {
 }
 
 // A table costs a device flash, and saves a host seconds on a large file.
-#[cfg(target_os = "none")]
+#[cfg(any(target_os = "none", target_family = "wasm"))]
 type Table = crc::NoTable;
-#[cfg(not(target_os = "none"))]
+#[cfg(not(any(target_os = "none", target_family = "wasm")))]
 type Table = crc::Table<16>;
 
 /// The CRC-32 of zlib and Ethernet.

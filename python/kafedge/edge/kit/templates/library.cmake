@@ -1,0 +1,35 @@
+# add_subdirectory(<this folder>), and then target_link_libraries(<your target> PRIVATE kafedge).
+cmake_minimum_required(VERSION 3.16...3.31)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(kafedge LANGUAGES C)
+  add_subdirectory(example)
+endif()
+option(KAFEDGE_PORTABLE "Compile the portable C even where a library would fit" OFF)
+
+# kafedge.c becomes a source of your target. So it sees that target's own flags, however they were
+# given, and chooses the runtime by them.
+if(CMAKE_C_COMPILER_LOADED)
+  add_library(kafedge INTERFACE)
+  target_sources(kafedge INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/kafedge.c")
+  set(scope INTERFACE)
+else()
+  enable_language(C)
+  add_library(kafedge STATIC kafedge.c)
+  set_property(TARGET kafedge PROPERTY POSITION_INDEPENDENT_CODE ${UNIX})
+  set(scope PUBLIC)
+endif()
+target_include_directories(kafedge ${scope} "${CMAKE_CURRENT_SOURCE_DIR}")
+
+# Only the family must be known here, since a linker cannot read another's archive.
+include(CheckCSourceCompiles)
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+set(CMAKE_REQUIRED_QUIET ON)
+check_c_source_compiles("#if !defined(__arm__) || defined(__linux__)\n#error\n#endif\nextern int i;" KAFEDGE_ARM)
+check_c_source_compiles("#if !defined(__riscv) || defined(__linux__)\n#error\n#endif\nextern int i;" KAFEDGE_RISCV)
+if(KAFEDGE_PORTABLE OR NOT (KAFEDGE_ARM OR KAFEDGE_RISCV))
+  target_compile_definitions(kafedge ${scope} KAFEDGE_PORTABLE)
+elseif(KAFEDGE_ARM)
+  target_link_libraries(kafedge ${scope} "${CMAKE_CURRENT_SOURCE_DIR}/lib/arm/libkafedge.a")
+else()
+  target_link_libraries(kafedge ${scope} "${CMAKE_CURRENT_SOURCE_DIR}/lib/riscv/libkafedge.a")
+endif()

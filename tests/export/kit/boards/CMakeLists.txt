@@ -1,0 +1,12 @@
+# A user's project. Its flags are on its own target, where no subdirectory can see them.
+cmake_minimum_required(VERSION 3.16)
+project(app LANGUAGES ${LANGUAGES})
+add_subdirectory(${KIT} kafedge)
+if(LINKS)
+  add_executable(app ${SOURCES})
+else()
+  add_library(app STATIC ${SOURCES})
+endif()
+target_compile_options(app PRIVATE ${FLAGS})
+target_link_options(app PRIVATE ${FLAGS} ${LINK_FLAGS})
+target_link_libraries(app PRIVATE kafedge)
