@@ -26,6 +26,6 @@ def cargo(target: str, *arguments: str, folder: Path = ROOT) -> None:
 
 def c_library(target: str, learns: bool, *rustc_flags: str) -> Path:
     """Build rust/c."""
-    options = ["--profile=device", "--package=kafedge-c", f"--features={'learn' * learns}"]
+    options = ["--profile=device", "--package=kafedge-c", f"--features=sealed{',learn' * learns}"]
     cargo(target, "rustc", *options, "--", *rustc_flags)
     return ROOT / "target" / target / "device/libkafedge.a"

@@ -6,5 +6,9 @@
 // Keeps the compiler from turning a loop here into a call to itself, and LTO from dropping it.
 #![no_builtins]
 
+#[cfg(any(test, all(target_os = "none", not(target_abi = "eabihf"))))]
+mod float;
 #[cfg(all(target_arch = "arm", target_os = "none"))]
 mod memory;
+#[cfg(all(target_os = "none", not(target_abi = "eabihf")))]
+mod symbols;

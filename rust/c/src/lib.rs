@@ -10,6 +10,8 @@ mod boundary;
 use core::ffi::{c_int, c_void};
 
 use boundary::{cleared, code, output, runtime_in, slice};
+#[cfg(feature = "sealed")]
+use kafedge_builtins as _;
 use kafedge_core::Error;
 use kafedge_core::format::trim;
 use kafedge_core::runtime::{Answer, Model, Part, Runtime};

@@ -112,6 +112,9 @@ mod tests {
             rate in prop_oneof![0..30u32, 0..1u32 << 31],
         ) {
             let centers = &centers[..weights.len() * pairs.len() * width.words_per_pair()];
+            // An input from inside the ball never saturates against a byte.
+            let inside = if width == Width::Int8 { 0x3fff_3fff } else { u32::MAX };
+            let pairs: Vec<u32> = pairs.iter().map(|pair| pair & inside).collect();
             let term = Term { width, pairs: &pairs, centers, weights: &weights, rate };
             prop_assert_eq!(term.sum().to_bits(), total(term.lanes()).to_bits());
         }

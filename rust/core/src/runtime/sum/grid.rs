@@ -5,7 +5,7 @@
 //! [`MARGIN`] bandwidths inside a ball of [`RADIUS`] quanta. So a squared distance from inside the
 //! ball fits 32 bits, and an input outside it is too far from every centre to count.
 
-use super::decay::decay;
+use super::decay::{decay, halvings};
 
 /// The largest norm of an input, in quanta. It leaves room in an `i16` for [`Width::bias`].
 pub const RADIUS: f32 = 28_000.0;
@@ -105,35 +105,68 @@ impl Term<'_> {
     #[cfg_attr(cortex_m4f, expect(dead_code))]
     pub fn lanes(&self) -> [f32; GROUP] {
         let mut sums = [0.0; GROUP];
-        let groups = self.centers.chunks_exact(self.group_words().max(1));
-        for (group, weights) in groups.zip(self.weights) {
-            let distances = match self.width {
-                Width::Int8 => self.distances(group, widen),
-                Width::Int16 => self.distances(group, bytemuck::cast::<[u32; GROUP], _>),
+        let mut centers = self.centers;
+        for weights in self.weights {
+            let Some(group) = centers.split_off(..self.group_words()) else {
+                break;
             };
-            for ((sum, distance), weight) in sums.iter_mut().zip(distances).zip(weights) {
-                *sum += weight * decay(u64::from(distance) * u64::from(self.rate));
+            let mut values = [0; GROUP];
+            match self.width {
+                Width::Int8 => int8_distances(self.pairs, group, &mut values),
+                Width::Int16 => int16_distances(self.pairs, group, &mut values),
             }
+            kernels(&mut values, self.rate);
+            let [a, b, c, d] = values.map(f32::from_bits);
+            sums[0] += weights[0] * a;
+            sums[1] += weights[1] * b;
+            sums[2] += weights[2] * c;
+            sums[3] += weights[3] * d;
         }
         sums
     }
+}
 
-    #[inline(always)]
-    fn distances<const WORDS: usize>(
-        &self,
-        group: &[u32],
-        unpack: impl Fn([u32; WORDS]) -> [[i16; 2]; GROUP],
-    ) -> [u32; GROUP] {
-        let square = |x: i16, c: i16| i32::from(x.saturating_sub(c)).pow(2) as u32;
-        let mut distances = [0u32; GROUP];
-        for (&pair, &words) in self.pairs.iter().zip(group.as_chunks().0) {
-            let [x0, x1]: [i16; 2] = bytemuck::cast(pair);
-            for (distance, [c0, c1]) in distances.iter_mut().zip(unpack(words)) {
-                *distance = distance.wrapping_add(square(x0, c0) + square(x1, c1));
-            }
-        }
-        distances
+// These three are apart, since an Arm core has the registers for only one at a time.
+#[cfg_attr(all(target_arch = "arm", target_os = "none"), inline(never))]
+fn kernels(values: &mut [u32; GROUP], rate: u32) {
+    for value in values {
+        *value = decay(halvings(*value, rate)).to_bits();
     }
+}
+
+#[cfg_attr(all(target_arch = "arm", target_os = "none"), inline(never))]
+fn int16_distances(pairs: &[u32], group: &[u32], distances: &mut [u32; GROUP]) {
+    let square = |x: i16, c: i16| i32::from(x.saturating_sub(c)).pow(2) as u32;
+    for (&pair, &words) in pairs.iter().zip(group.as_chunks::<GROUP>().0) {
+        let [x0, x1]: [i16; 2] = bytemuck::cast(pair);
+        for (distance, word) in distances.iter_mut().zip(words) {
+            let [c0, c1]: [i16; 2] = bytemuck::cast(word);
+            *distance = distance.wrapping_add(square(x0, c0) + square(x1, c1));
+        }
+    }
+}
+
+/// A word holds one centre in its even bytes and the next in its odd bytes.
+/// From inside the ball no difference is beyond an `i16`, so none saturates.
+#[cfg_attr(all(target_arch = "arm", target_os = "none"), inline(never))]
+fn int8_distances(pairs: &[u32], group: &[u32], distances: &mut [u32; GROUP]) {
+    let pairs: &[[i16; 2]] = bytemuck::must_cast_slice(pairs);
+    let group: &[[[u8; 4]; 2]] = bytemuck::must_cast_slice(group.as_chunks::<2>().0);
+    let square = |x: i16, c: u8| (i32::from(x) - 32 * i32::from(c)).pow(2) as u32;
+    let mut sums = [0u32; GROUP];
+    for (&[x0, x1], [ab, cd]) in pairs.iter().zip(group) {
+        let add = |sum: u32, c0: u8, c1: u8| {
+            sum.wrapping_add(square(x0, c0))
+                .wrapping_add(square(x1, c1))
+        };
+        sums = [
+            add(sums[0], ab[0], ab[2]),
+            add(sums[1], ab[1], ab[3]),
+            add(sums[2], cd[0], cd[2]),
+            add(sums[3], cd[1], cd[3]),
+        ];
+    }
+    *distances = sums;
 }
 
 #[cfg(not(cortex_m4f))]
@@ -142,10 +175,5 @@ pub(super) fn total([a, b, c, d]: [f32; GROUP]) -> f32 {
 }
 
 /// Where two bytes of a word land once they are multiplied up to quanta.
+#[cfg(cortex_m4f)]
 pub(super) const QUANTUM_MASK: u32 = 0x00ff_00ff * Width::Int8.quanta_per_step() as u32;
-
-/// A word holds one centre in its even bytes and the next in its odd bytes.
-#[inline(always)]
-fn widen([a, b]: [u32; 2]) -> [[i16; 2]; GROUP] {
-    bytemuck::cast([a << 5, a >> 3, b << 5, b >> 3].map(|word| word & QUANTUM_MASK))
-}
