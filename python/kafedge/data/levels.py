@@ -15,9 +15,9 @@ UNSEEN = -1.0
 
 def categorical(cells: pl.Series, tidy: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """The cells as `tidy` gives them in text. As a rule the distinct ones show it has no work."""
-    if cells.dtype == pl.String:
+    if cells.dtype in (pl.String, pl.Categorical):
         coded = cells.alias("").cast(pl.Categorical)
-        distinct = coded.unique().cast(pl.String)
+        distinct = coded.unique(maintain_order=True).cast(pl.String)
         if tidy(distinct).equals(distinct):
             return coded
     return tidy(cells).cast(pl.Categorical)
@@ -25,7 +25,7 @@ def categorical(cells: pl.Series, tidy: Callable[[pl.Series], pl.Series]) -> pl.
 
 def encode(cells: pl.Series) -> tuple[Doubles, tuple[str, ...]]:
     """Each cell's code, NaN if it is empty, and the sorted levels. Spelling makes no new level."""
-    spellings = sorted(cells.unique().drop_nulls().cast(pl.String), reverse=True)
+    spellings = sorted(cells.unique(maintain_order=True).drop_nulls().cast(pl.String), reverse=True)
     levels = tuple(sorted({_key(text): text for text in spellings}.values()))
     places = {_key(level): code for code, level in enumerate(levels)}
     codes = pl.Series([places[_key(text)] for text in spellings], dtype=pl.Float64)

@@ -72,7 +72,7 @@ class Rows:
 
     def ids(self) -> pl.Series:
         """Each row's unit id, as Categorical text. Call it once, before `take_times`."""
-        parts = {name: pl.concat(self._ids.pop(name)) for name in list(self._ids)}
+        parts = {n: categorical(pl.concat(self._ids.pop(n)), as_text) for n in list(self._ids)}
         for name, cells in parts.items():
             self.refuse_gaps(cells, name)
         ids = list(parts.values())
@@ -157,7 +157,8 @@ class Rows:
             unbroken = range(rows[0], rows[-1] + 1) if len(rows) else range(0)
             self._rows.append(unbroken if len(unbroken) == len(rows) else rows)
             for name, parts in self._ids.items():
-                parts.append(categorical(block[spelling[name]], as_text))
+                ids = block[spelling[name]].alias("")
+                parts.append((ids if ids.dtype == pl.String else as_text(ids)).cast(pl.Categorical))
             for name, parts in times.items():
                 if self._clock and name == self.columns.time:
                     day = as_text(block[spelling[name]]).str.replace(r"[ T]00:00:00(\.0*)?$", "")

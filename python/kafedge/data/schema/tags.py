@@ -65,7 +65,7 @@ def pivoted(rows: Rows) -> tuple[Table, list[str]]:
     # Each tag of each unit is a history of its own, which must be free of resets and repeats.
     tag = codes.astype(np.uint32)
     pairs = pl.Series(rank * np.int64(len(tags)) + tag)
-    distinct = pairs.unique().sort()
+    distinct = pairs.unique(maintain_order=True).sort()
     owners = units.gather(distinct // len(tags))
     if len(owners) == len(tags) and len(units) > 1:
         raise DataError(

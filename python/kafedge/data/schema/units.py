@@ -30,7 +30,7 @@ def typed_ids(text: pl.Series) -> pl.Series:
 
 def rank_units(ids: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
     """The distinct ids in natural order (pump-2 before pump-10), and each row's place in it."""
-    distinct = ids.unique()
+    distinct = ids.unique(maintain_order=True)  # by hashing, which is quicker than by sorting
     typed = typed_ids(distinct.cast(pl.String))
     if typed.dtype == pl.String:
         units = pl.Series(sorted(typed.unique(), key=natural_key))
