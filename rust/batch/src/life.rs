@@ -105,30 +105,33 @@ impl Pipeline {
         if states.is_some_and(|states| states.len() != fleet.units() * width) {
             return Err(Error::WrongWidth.into());
         }
-        let run_units = |units: Range<usize>, regress: Regress| {
-            let (mut run, mut scratch) = (Run::default(), vec![0.0; life.scratch_words()]);
-            let mut spare = vec![0.0; life.features()];
+        let run_units = |units: Range<usize>, regress: Regress, may_skip: bool| {
+            let mut run = Run::default();
+            let mut walk = Walk {
+                life: &life,
+                fleet,
+                regress,
+                scratch: vec![0.0; life.scratch_words()],
+                spare: vec![0.0; life.features()],
+            };
             for unit in units {
+                let mut rows = fleet.rows(unit);
                 let mut state = match states {
                     Some(states) => states[unit * width..][..width].to_vec(),
                     None => vec![0.0; width],
                 };
-                let (previous, history) = state.split_first_mut().ok_or(Error::Malformed)?;
-                for row in fleet.rows(unit) {
-                    let (age, reading) = (fleet.ages[row], fleet.reading(row, life.columns()));
-                    let mut step = || {
-                        let Some(flags) =
-                            life.observe(history, &mut scratch, age.into(), reading)?
-                        else {
-                            return Ok(());
-                        };
-                        *previous = regress(&scratch[..life.features()], *previous, &mut spare)?;
-                        life.weigh(history, &mut scratch, flags, *previous)
-                    };
-                    step().map_err(at(row))?;
+                let earlier = wanted.and_then(|it| it[rows.clone()].split_last());
+                if may_skip
+                    && earlier.is_some_and(|(_, earlier)| !earlier.contains(&true))
+                    && let Some(later) = walk.skip_ahead(rows.clone(), state.clone())
+                {
+                    (rows.start, state) = later;
+                }
+                for row in rows {
+                    walk.step(row, &mut state).map_err(at(row))?;
                     if wanted.is_none_or(|wanted| wanted[row]) {
-                        let answer = life.answer(history);
-                        run.answers.push((answer, life.outlook(history)));
+                        let history = &mut state[1..];
+                        (run.answers).push((life.answer(history), life.outlook(history)));
                     }
                 }
                 if states.is_some() {
@@ -137,8 +140,10 @@ impl Pipeline {
             }
             Ok(run)
         };
-        let run_all =
-            |regress: Regress| fleet.map(&mut || false, |units| run_units(units, regress));
+        let run_with = |regress: Regress, may_skip: bool| {
+            fleet.map(&mut || false, |units| run_units(units, regress, may_skip))
+        };
+        let run_all = |regress: Regress| run_with(regress, false);
 
         let mut filter =
             (self.filter.as_ref()).map(|it| it.lock().unwrap_or_else(PoisonError::into_inner));
@@ -147,9 +152,11 @@ impl Pipeline {
             Some(HostFilter::Double(filter)) => regressing(filter, life.features(), run_all),
             None => {
                 let sum = KernelSum::parse(container.section(SUM).unwrap_or_default())?;
-                run_all(&|x, previous, spare| {
+                let regress: Regress = &|x, previous, spare| {
                     sum.predict(x, previous, &mut spare[..sum.scratch_words()])
-                })
+                };
+                // A state that is kept must owe nothing to skipping.
+                run_with(regress, states.is_none() && sum.is_memoryless())
             }
         };
         Ok(parts?.into_iter().fold(Run::default(), |mut all, part| {
@@ -157,6 +164,53 @@ impl Pipeline {
             all.states.extend(part.states);
             all
         }))
+    }
+}
+
+/// Takes a state through a fleet's rows.
+struct Walk<'a> {
+    life: &'a Life<'a>,
+    fleet: Fleet<'a>,
+    regress: Regress<'a>,
+    scratch: Vec<f32>,
+    spare: Vec<f32>,
+}
+
+impl Walk<'_> {
+    fn observe(&mut self, row: usize, state: &mut [f32]) -> Result<Option<u32>, Error> {
+        let (life, fleet) = (self.life, self.fleet);
+        let (age, reading) = (fleet.ages[row].into(), fleet.reading(row, life.columns()));
+        life.observe(&mut state[1..], &mut self.scratch, age, reading)
+    }
+
+    /// Returns whether the reading was taken.
+    fn step(&mut self, row: usize, state: &mut [f32]) -> Result<bool, Error> {
+        let Some(flags) = self.observe(row, state)? else {
+            return Ok(false);
+        };
+        let features = &self.scratch[..self.life.features()];
+        let output = (self.regress)(features, state[0], &mut self.spare)?;
+        state[0] = output;
+        (self.life).weigh(&mut state[1..], &mut self.scratch, flags, output)?;
+        Ok(true)
+    }
+
+    /// A late row, and a state before it, from which steps lead to the unit's true last answer.
+    fn skip_ahead(&mut self, rows: Range<usize>, mut state: Vec<f32>) -> Option<(usize, Vec<f32>)> {
+        let mut marks = Vec::new();
+        for row in rows.clone() {
+            if (rows.end - row).is_power_of_two() {
+                marks.push((row, state.clone()));
+            }
+            let taken = self.observe(row, &mut state).ok()?.is_some();
+            if taken && !self.life.skip(&mut state[1..]) {
+                return None;
+            }
+        }
+        marks.into_iter().rev().find(|(row, before)| {
+            state.copy_from_slice(before);
+            self.step(*row, &mut state) == Ok(true) && self.life.has_caught_up(&mut state[1..])
+        })
     }
 }
 

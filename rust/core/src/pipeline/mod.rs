@@ -24,6 +24,7 @@ mod rehearsal;
 mod repair;
 mod scaling;
 mod sections;
+mod skipping;
 pub mod stage;
 pub mod status;
 pub mod stream;

@@ -31,7 +31,7 @@ record! {
 }
 
 impl Repair<'_> {
-    fn wear(&self, tracks: &[Track]) -> f32 {
+    pub fn wear(&self, tracks: &[Track]) -> f32 {
         let terms = self.weights.iter().zip(tracks);
         terms.fold(0.0, |sum, (weight, track)| sum + weight * track[0])
     }

@@ -112,6 +112,11 @@ impl<'a> KernelSum<'a> {
         }
     }
 
+    /// Whether an output owes nothing to the one before, even if that overflowed.
+    pub fn is_memoryless(&self) -> bool {
+        self.form != Form::Polynomial && self.constants.first() == Some(&0.0)
+    }
+
     /// The output that the filter last gave before it was exported.
     pub(super) fn last_output(&self) -> f32 {
         self.constants.get(1).copied().unwrap_or(0.0)
