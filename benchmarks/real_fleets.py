@@ -45,7 +45,7 @@ def rolling_features(fleet: Fleet) -> np.ndarray:
     return np.column_stack([fleet.age, level, *(level - other for other in others)])
 
 
-def boosted_trees(fleet: Fleet, model: RulModel) -> float:
+def boosted_trees(fleet: Fleet, model: RulModel, **settings: int) -> float:
     """LightGBM's RMSE on the folds of the model's backtest."""
     import lightgbm
 
@@ -57,7 +57,11 @@ def boosted_trees(fleet: Fleet, model: RulModel) -> float:
         known = lightgbm.Dataset(x[weight > 0], life[weight > 0], weight=weight[weight > 0])
         # Its default of 20 rows a leaf would leave it few splits on the smallest fleets.
         leaf = {"min_data_in_leaf": int(np.clip((weight > 0).sum() // 40, 2, 20))}
-        predicted[held] = lightgbm.train(BOOSTING | leaf, known, 120).predict(x[held]).clip(0, cap)
+        predicted[held] = (
+            lightgbm.train(BOOSTING | leaf | settings, known, 120)
+            .predict(x[held], **settings)
+            .clip(0, cap)
+        )
     return metrics.rmse(predicted, life, histories.censoring_weights(histories.lifetimes, cap))
 
 
