@@ -71,6 +71,8 @@ def test_refusals(run, refused, table):
         ("adapt future.csv --predict drive", "--output-lags"),
         ("adapt signal.csv --predict twice --max-bytes 1K", "--max-bytes"),
         ("adapt signal.csv --predict twice --report signal.csv", "overwritten"),
+        ("adapt signal.csv --predict twice -o new --report ./new", "two outputs"),
+        ("predict s.kaf signal.csv -o new --state new", "two outputs"),
         ("predict s.kaf train.csv", "no column 'drive'"),
         ("predict s.kaf signal.csv --within 5", "--within"),
         ("evaluate s.kaf test.csv", "stream model"),
