@@ -50,6 +50,18 @@ def test_a_meter_that_goes_back(table):
         read_fleet(table)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_at_a_very_uneven_pace(seed):
+    steps = pl.Series(np.random.default_rng(seed).lognormal(0, 1.5, FRAME.height))
+    table = METERED.with_columns(hours=steps).with_columns(HOURS.cum_sum().over("unit"))
+    for offset in (0, 5000):
+        with pytest.raises(DataError, match="unit '2' goes back"):
+            read_fleet(reset(20, table.with_columns(HOURS + offset)))
+    for late in (ROW < 3, ROW < 40):
+        fleet = read_fleet(table.sort(late, maintain_order=True))
+        np.testing.assert_array_equal(fleet.values["vibration"], FLEET.values["vibration"])
+
+
 def test_a_meter_that_is_reset_between_files(tmp_path):
     for name, part in reset(30).group_by(LEFT <= 30):
         part.write_csv(tmp_path / f"{int(name[0])}.csv")

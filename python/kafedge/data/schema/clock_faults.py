@@ -16,6 +16,8 @@ from kafedge.data.tables.table import quoted
 _YEAR = 365.25 * 86_400
 _FEW = 5
 """Readings. A difference of this many steps between readings may be chance."""
+_UNEVEN = 0.7
+"""The deviation of the logarithms of the steps. It is 1.3 for readings at random times."""
 
 
 def refuse_stray_dates(readings: Readings) -> None:
@@ -107,13 +109,15 @@ def refuse_resets(readings: Readings) -> None:
 def _is_reset(time: Doubles, cut: int, end: int, one_file: bool) -> bool:
     """Whether the rows from `cut` on overlap the others, or start from zero far below them."""
     steps = np.diff(time)
-    step = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
+    if not len(rises := steps[steps > 0]):
+        return False
+    step, spread = np.median(rises), np.log(rises).std()
     before = time[cut - 1]
     if before - time[cut] <= _FEW * step:
         return False
     # Rows that were sorted by another column fall back into an even pace. A reset spoils one.
     merged = np.diff(np.sort(time))
-    if merged.all() and np.log(merged).std() < 0.7 * np.log(steps[steps > 0]).std():
+    if merged.all() and np.log(merged).std() < 0.7 * spread:
         return False
     behind = cut + int(np.searchsorted(time[cut:end], before))
     moved, others = np.unique(time[cut:behind]), np.unique(np.delete(time, slice(cut, behind)))
@@ -124,5 +128,17 @@ def _is_reset(time: Doubles, cut: int, end: int, one_file: bool) -> bool:
     if interleaved and np.median(np.diff(moved)) < 3 * step:
         # Files that were dealt the rows of one history end together.
         return one_file or abs(time[end - 1] - before) > 2 * _FEW * step
-    from_zero = one_file and behind == end and 0 <= moved[0] <= _FEW * step
-    return bool(from_zero and (nearest.max() < 0.6 * step or nearest.min() > _FEW * step))
+    is_uneven = spread > _UNEVEN
+    far = max(_FEW * step, 2 * np.quantile(rises, 0.98) if is_uneven else 0)
+    if not (one_file and 0 <= moved[0] <= far):
+        return False
+    if behind == end and nearest.min() > far:
+        return True
+    if not is_uneven:
+        return bool(behind == end and nearest.max() < 0.6 * step)
+    # No reading is out of step here. But a block that came late fills one gap, and rows that were
+    # sorted by their kind go on as long as the others.
+    is_dense = 0 < places[-1] <= 2 * len(moved) + _FEW
+    mingles = len(moved) < _FEW or places[0] < places[-1]
+    ends_apart = abs(time[-1] - time[:cut].max()) > 0.25 * np.ptp(time)
+    return bool(is_dense and mingles and ends_apart and end == len(time))
