@@ -6,6 +6,7 @@ import pytest
 import kafedge
 from kafedge.edge import export, replay, scripts
 from kafedge.edge.connection import connect
+from kafedge.edge.device import Command
 from kafedge.edge.model_file import ModelFile
 
 
@@ -83,6 +84,10 @@ def unit(fleet):
     def readings(model_bin):
         file = ModelFile.open(model_bin)
         script = scripts.for_fleet(file.host, fleet.take_units([0]), file.inputs)
-        return script.requests[1:], [row.tobytes() for row in script.expected]
+        requests = [
+            (Command.READING, np.float32(np.frombuffer(words[:8])).tobytes() + words[8:])
+            for _, words in script.requests[1:]
+        ]
+        return requests, [row.tobytes() for row in script.expected]
 
     return readings

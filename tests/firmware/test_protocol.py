@@ -1,6 +1,7 @@
 import random
 import struct
 
+import numpy as np
 import pytest
 
 from kafedge.edge import frames
@@ -87,6 +88,45 @@ def test_bad_requests_are_refused_and_change_nothing(device, life_bins, unit):
         with pytest.raises(RefusedError, match=reason):
             device.call(*request)
     assert answers(device, requests[5:]) == expected[5:]
+
+
+def precise(request, age=None):
+    """The same reading, with its age or another as an f64."""
+    (own,) = struct.unpack_from("<f", request[1])
+    return Command.READING_F64, struct.pack("<d", own if age is None else age) + request[1][4:]
+
+
+def test_the_host_learns_of_a_reset_and_of_where_the_history_ends(device, life_bins, unit):
+    device.install(life_bins[0])
+    singles, expected = unit(life_bins[0])
+    requests = [*map(precise, singles)]
+    assert np.isnan(device.progress().last_age)
+    device.call_all([*requests[:5], (Command.SAVE, b""), *requests[5:9]])
+    assert device.progress() == (9, 9, False)
+
+    device.line.reset()
+    with pytest.raises(RefusedError, match="was reset"):
+        device.call(*requests[9])
+    assert device.progress() == (5, 5, True)
+    assert answers(device, requests[5:]) == expected[5:]
+
+
+def test_a_wild_age_is_forgotten_across_a_save_and_a_reset(device, life_bins, unit):
+    device.install(life_bins[0])
+    requests, expected = unit(life_bins[0])
+    device.call_all([(Command.NEW_UNIT, b""), *requests[:8], precise(requests[8], 4e9)])
+    device.call(Command.SAVE)
+    device.line.reset()
+    assert device.progress().last_age == 8
+    assert answers(device, requests[9:]) == expected[9:]
+
+
+def test_the_age_keeps_its_tenths_of_a_second_after_ten_years(device, life_bins, unit):
+    device.install(life_bins[0])
+    device.call(Command.NEW_UNIT)
+    for age in 3.156e8 + np.arange(30) / 10:
+        device.call(*precise(unit(life_bins[0])[0][0], age))
+        assert device.progress().last_age == age
 
 
 def test_the_predicting_image_refuses_a_model_that_learns(device, learning_bin):

@@ -33,6 +33,7 @@ class Command(IntEnum):
     MEASURE = 0x02
     SAVE = 0x03
     RESTORE = 0x04
+    PROGRESS = 0x05
     BEGIN_UPDATE = 0x10
     CONTINUE_UPDATE = 0x11
     COMMIT_UPDATE = 0x12
@@ -44,6 +45,7 @@ class Command(IntEnum):
     FAILURE_PROBABILITY = 0x25
     STREAM = 0x26
     REPORT = 0x27
+    READING_F64 = 0x28
 
 
 Request = tuple[Command, bytes]
@@ -55,6 +57,17 @@ class Description(NamedTuple):
     payload_words: int
     slot_bytes: int
     model_id: int
+
+
+class Progress(NamedTuple):
+    """How far the device has got."""
+
+    last_age: float
+    """Where the unit's history ends; NaN if it has none."""
+    changes: int
+    """The readings, samples and new units that the model has taken."""
+    was_reset: bool
+    """Since the last `progress` or `NEW_UNIT`."""
 
 
 class Footprint(NamedTuple):
@@ -130,6 +143,9 @@ class Device:
             The reply to `MEASURE`, by name.
         """
         return Footprint(*struct.unpack_from("<5I", self.call(Command.MEASURE)))
+
+    def progress(self) -> Progress:
+        return Progress(*struct.unpack_from("<dQ?", self.call(Command.PROGRESS)))
 
     def install(self, model_bin: bytes) -> None:
         """Replace the device's model. If it refuses this one, it goes on with the old.

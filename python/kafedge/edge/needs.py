@@ -17,7 +17,7 @@ def describe(model_bin: bytes) -> dict[str, Any]:
     """What the model is, what it takes itself, and the totals with the code and its stack."""
     model = _native.EdgeModel(model_bin)
     own = STREAM_RAM if model.is_stream else _LEARNING_RAM if model.learns else _PREDICTING_RAM
-    firmware_ram = own + 4 * max(model.columns + model.outputs - 1, _LEAST_COLUMNS)
+    firmware_ram = own + 4 * max(model.columns + max(model.outputs, 2) - 1, _LEAST_COLUMNS)
     return {
         "precision": model.precision,
         "learns": model.learns,

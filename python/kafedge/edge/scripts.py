@@ -30,7 +30,7 @@ class Script:
 def for_fleet(model: _native.EdgeModel, fleet: Fleet, inputs: Inputs) -> Script:
     """Unit by unit. A model that learns is told of each unit that fails at its last reading."""
     ages, readings = (
-        fleet.age.astype(np.float32),
+        np.ascontiguousarray(fleet.age, "<f8"),
         fleet.matrix(inputs.names, np.float32, inputs.levels),
     )
     failures = np.full(fleet.n_units, np.nan, np.float32)
@@ -38,13 +38,14 @@ def for_fleet(model: _native.EdgeModel, fleet: Fleet, inputs: Inputs) -> Script:
         np.copyto(failures, ages[fleet.last], where=life[fleet.last] == 0)
     answers = model.run_fleet(fleet.starts, ages, readings, failures if model.learns else None)
 
-    rows = requests_of(Command.READING, ages, readings)
+    command, words = Command.READING_F64, np.hstack([ages[:, None].view("<f4"), readings])
+    rows = [(command, row.tobytes()) for row in words]
     requests: list[Request] = []
     for start, end, failure in zip(fleet.starts[:-1], fleet.starts[1:], failures, strict=True):
         requests += [(Command.NEW_UNIT, b""), *rows[start:end]]
         if not np.isnan(failure):
             requests += requests_of(Command.UNIT_FAILED, [failure])
-    return Script(requests, Command.READING, _bits(*answers.T[:3], answers[:, 3].astype(np.uint32)))
+    return Script(requests, command, _bits(*answers.T[:3], answers[:, 3].astype(np.uint32)))
 
 
 def for_filter(model: _native.EdgeModel, x: ArrayLike, y: ArrayLike | None) -> Script:

@@ -9,6 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(__GNUC__)
+#define KAFEDGE_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#else
+#define KAFEDGE_ALIGNED(bytes) /* Other compilers align a uint64_t to 8. */
+#endif
+
 // What every function returns on success. Anything else is a `KAFEDGE_ERROR`.
 #define KAFEDGE_OK 0
 
@@ -21,6 +27,18 @@
 // A runtime that can learn also holds its filter's parameters.
 #define KAFEDGE_RUNTIME_POINTERS 116
 #endif
+
+// No model is installed.
+#define KAFEDGE_ERROR_NO_MODEL 65
+
+// The update has not begun, or has not the length that it announced.
+#define KAFEDGE_ERROR_OUT_OF_ORDER 66
+
+// It does not fit in half of the area.
+#define KAFEDGE_ERROR_FLASH_TOO_SMALL 67
+
+// A callback failed, or the flash did not keep what was written.
+#define KAFEDGE_ERROR_FLASH_FAILED 68
 
 // The unit has been watched too briefly to show a trend.
 #define KAFEDGE_STATUS_SHORT_HISTORY 1
@@ -54,6 +72,9 @@
 
 // The unit's health came back, as after a repair, so its history started again.
 #define KAFEDGE_STATUS_REPAIRED (1 << 10)
+
+// Flash is read and written in blocks, which suits any that takes 1, 2, 4, 8, 16 or 32 bytes at once.
+#define KAFEDGE_BLOCK_BYTES 32
 
 // The numbers are the C library's and the serial protocol's error codes, and never change.
 enum KAFEDGE_ERROR
@@ -146,7 +167,7 @@ typedef struct {
 } kafedge_info;
 
 // A running model. Its contents are private, and it must not be copied.
-typedef struct {
+typedef struct KAFEDGE_ALIGNED(8) {
   uint64_t alignment;
   size_t opaque[KAFEDGE_RUNTIME_POINTERS];
 } kafedge_runtime;
@@ -169,6 +190,47 @@ typedef struct {
   float standardized_error;
 } kafedge_report;
 #endif
+
+// How far a runtime, or a state that it saved, has got.
+typedef struct KAFEDGE_ALIGNED(8) {
+  // The age at which the unit's history ends, or NaN if it has none. An age that leapt or
+  // fell does not count until the next confirms it.
+  double last_age;
+  // The readings, samples and new units that it has taken. Of two states that one model saved,
+  // the one with more is the newer.
+  uint64_t changes;
+} kafedge_progress;
+
+// An area of NOR flash, for models or for saved states. Offsets count bytes from its start.
+// Each callback returns 0 for success, and must not call the library.
+typedef struct {
+  // Copies `KAFEDGE_BLOCK_BYTES` from flash. It should fail, and not fault, on a torn word.
+  int (*read)(void *context, uint32_t offset, uint8_t *block);
+  // Programs `KAFEDGE_BLOCK_BYTES`, at a multiple of that, once between erasures.
+  // `block` is aligned to 4.
+  int (*write)(void *context, uint32_t offset, const uint8_t *block);
+  // Erases the one page that starts at `offset`.
+  int (*erase)(void *context, uint32_t offset);
+  void *context;
+  // Of the whole area: two pages or more.
+  uint32_t bytes;
+  // A multiple of `KAFEDGE_BLOCK_BYTES`.
+  uint32_t page_bytes;
+} kafedge_flash;
+
+// Where a model lies in its area.
+typedef struct {
+  uint32_t offset;
+  uint32_t bytes;
+} kafedge_place;
+
+// An update that is under way. Its contents are private.
+typedef struct {
+  size_t opaque[12];
+} kafedge_update;
+
+// It should not return: log the fault, and reset the device.
+typedef void (*kafedge_hook)(void);
 
 #ifdef __cplusplus
 extern "C" {
@@ -194,7 +256,8 @@ int kafedge_init(kafedge_runtime *runtime,
                  float *memory,
                  size_t memory_words);
 
-// Takes the unit's next raw reading, with NAN for a missing value, and gives its remaining life.
+// As `kafedge_step_f64`. A float age stops growing after 2^24 ticks; the readings until it moves
+// on are given the last answer.
 //
 // # Safety
 // `reading` points to `columns` floats.
@@ -203,6 +266,16 @@ int kafedge_step(kafedge_runtime *runtime,
                  const float *reading,
                  size_t columns,
                  kafedge_answer *answer);
+
+// Takes the unit's next raw reading, with NAN for a missing value, and gives its remaining life.
+//
+// # Safety
+// `reading` points to `columns` floats.
+int kafedge_step_f64(kafedge_runtime *runtime,
+                     double age,
+                     const float *reading,
+                     size_t columns,
+                     kafedge_answer *answer);
 
 // Gives the probability that the unit fails within `time` of its last reading.
 // `time` is from 0 to the model's cap. One less this is the survival curve.
@@ -269,6 +342,76 @@ int kafedge_save_state(kafedge_runtime *runtime, int part, void *buffer, size_t 
 // # Safety
 // `buffer` points to `buffer_bytes` bytes.
 int kafedge_restore_state(kafedge_runtime *runtime, const void *buffer, size_t buffer_bytes);
+
+// Says where the unit's history ends, as after a reset.
+//
+// # Safety
+// `progress` points to a `kafedge_progress`.
+int kafedge_get_progress(kafedge_runtime *runtime, kafedge_progress *progress);
+
+// Checks what `kafedge_save_state` wrote, and says how far it had got.
+//
+// # Safety
+// `buffer` points to `buffer_bytes` bytes, and `progress` to a `kafedge_progress`.
+int kafedge_inspect_state(const void *buffer, size_t buffer_bytes, kafedge_progress *progress);
+
+// Adds the whole state to the journal in `states`. If the power fails meanwhile, the save
+// before it stands. It erases half of the area when the other half is full.
+//
+// # Safety
+// `states` points to a `kafedge_flash`, here as in every later call.
+int kafedge_save(kafedge_runtime *runtime, const kafedge_flash *states);
+
+// Takes back the last whole save. It gives `KAFEDGE_ERROR_NOT_KAFEDGE` if there is none, and
+// `KAFEDGE_ERROR_OTHER_MODEL` after an update; neither changes anything.
+//
+// # Safety
+// As for `kafedge_save`.
+int kafedge_restore(kafedge_runtime *runtime, const kafedge_flash *states);
+
+// Finds the installed model, for `kafedge_init`. All of it has just been read without a fault.
+//
+// # Safety
+// `place` points to a `kafedge_place`.
+int kafedge_find_model(const kafedge_flash *models, kafedge_place *place);
+
+// Erases room for a new model beside the installed one, which may go on running.
+//
+// # Safety
+// `update` points to a `kafedge_update`. No runtime runs a model of an unfinished update.
+int kafedge_begin_update(kafedge_update *update, const kafedge_flash *models, size_t model_bytes);
+
+// Writes the next bytes of `model.bin`, however many. After a failure, begin again.
+//
+// # Safety
+// `update` is zeroed or has been through `kafedge_begin_update`, here as in the next two calls.
+// `bytes` points to `count` bytes.
+int kafedge_continue_update(kafedge_update *update,
+                            const kafedge_flash *models,
+                            const void *bytes,
+                            size_t count);
+
+// Says where the new model lies, for `kafedge_init`, once all of it is there.
+//
+// # Safety
+// `place` points to a `kafedge_place`.
+int kafedge_find_update(kafedge_update *update, kafedge_place *place);
+
+// Installs the new model, if `runtime` runs it and it passes its known-answer test. Until the
+// last write of this call is whole, `kafedge_find_model` finds the old one.
+//
+// # Safety
+// As for `kafedge_continue_update`.
+int kafedge_commit_update(kafedge_update *update,
+                          const kafedge_flash *models,
+                          kafedge_runtime *runtime);
+
+// Sets the function that a panic in the library calls, for every runtime. With none, or if it
+// returns, a device spins for its watchdog to restart it, and a process aborts.
+//
+// # Safety
+// `hook` is null, or may be called from within any other call to the library.
+void kafedge_on_panic(kafedge_hook hook);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -6,6 +6,8 @@
 #![allow(unsafe_code)]
 
 mod boundary;
+pub mod flash;
+mod panic;
 
 use core::ffi::{c_int, c_void};
 
@@ -14,7 +16,7 @@ use boundary::{cleared, code, output, runtime_in, slice};
 use kafedge_builtins as _;
 use kafedge_core::Error;
 use kafedge_core::format::trim;
-use kafedge_core::runtime::{Answer, Model, Part, Runtime};
+use kafedge_core::runtime::{Age, Answer, Model, Part, Progress, Runtime};
 
 /// What every function returns on success. Anything else is a `KAFEDGE_ERROR`.
 pub const OK: c_int = 0;
@@ -27,7 +29,7 @@ pub const RUNTIME_POINTERS: usize = 40;
 pub const RUNTIME_POINTERS: usize = 116;
 
 /// A running model. Its contents are private, and it must not be copied.
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct Handle {
     alignment: u64,
     opaque: [usize; RUNTIME_POINTERS],
@@ -103,7 +105,8 @@ pub unsafe extern "C" fn kafedge_init(
     code(|| unsafe { boundary::install(runtime, runtime_bytes, start) })
 }
 
-/// Takes the unit's next raw reading, with NAN for a missing value, and gives its remaining life.
+/// As `kafedge_step_f64`. A float age stops growing after 2^24 ticks; the readings until it moves
+/// on are given the last answer.
 ///
 /// # Safety
 /// `reading` points to `columns` floats.
@@ -111,6 +114,33 @@ pub unsafe extern "C" fn kafedge_init(
 pub unsafe extern "C" fn kafedge_step(
     runtime: *mut Handle,
     age: f32,
+    reading: *const f32,
+    columns: usize,
+    answer: *mut Answer,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { step(runtime, age.into(), reading, columns, answer) }
+}
+
+/// Takes the unit's next raw reading, with NAN for a missing value, and gives its remaining life.
+///
+/// # Safety
+/// `reading` points to `columns` floats.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kafedge_step_f64(
+    runtime: *mut Handle,
+    age: f64,
+    reading: *const f32,
+    columns: usize,
+    answer: *mut Answer,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { step(runtime, age.into(), reading, columns, answer) }
+}
+
+unsafe fn step(
+    runtime: *mut Handle,
+    age: Age,
     reading: *const f32,
     columns: usize,
     answer: *mut Answer,
@@ -124,7 +154,7 @@ pub unsafe extern "C" fn kafedge_step(
                 output(answer)?,
             )
         };
-        answer.write(runtime.step(age, reading)?);
+        answer.write(runtime.step_at(age, reading)?);
         Ok(())
     })
 }
@@ -329,11 +359,37 @@ pub unsafe extern "C" fn kafedge_restore_state(
     })
 }
 
-/// No input is known to reach this. If one does, the device stops for its watchdog to restart it.
-#[cfg(any(target_os = "none", target_family = "wasm"))]
-#[panic_handler]
-fn halt(_: &core::panic::PanicInfo<'_>) -> ! {
-    loop {
-        core::hint::spin_loop();
-    }
+/// Says where the unit's history ends, as after a reset.
+///
+/// # Safety
+/// `progress` points to a `kafedge_progress`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kafedge_get_progress(
+    runtime: *mut Handle,
+    progress: *mut Progress,
+) -> c_int {
+    code(|| {
+        // SAFETY: the caller's promise.
+        let (runtime, progress) = unsafe { (runtime_in(runtime)?, output(progress)?) };
+        progress.write(runtime.progress());
+        Ok(())
+    })
+}
+
+/// Checks what `kafedge_save_state` wrote, and says how far it had got.
+///
+/// # Safety
+/// `buffer` points to `buffer_bytes` bytes, and `progress` to a `kafedge_progress`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kafedge_inspect_state(
+    buffer: *const c_void,
+    buffer_bytes: usize,
+    progress: *mut Progress,
+) -> c_int {
+    code(|| {
+        // SAFETY: the caller's promise.
+        let (state, progress) = unsafe { (slice(buffer.cast(), buffer_bytes)?, output(progress)?) };
+        progress.write(Progress::of_state(trim(state))?);
+        Ok(())
+    })
 }

@@ -13,6 +13,7 @@ fn the_header_is_current() {
         .with_src("../core/src/pipeline/life.rs")
         .with_src("../core/src/pipeline/status.rs")
         .with_src("../core/src/runtime/state.rs")
+        .with_src("../core/src/store/flash.rs")
         .generate()
         .unwrap()
         .write(&mut header);

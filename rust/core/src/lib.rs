@@ -31,6 +31,7 @@ mod predictor;
 pub mod runtime;
 mod simd;
 pub mod spec;
+pub mod store;
 
 pub use dictionary::{Dictionary, Nearest};
 pub use error::Error;

@@ -8,7 +8,8 @@ use super::Refusal;
 use super::frame::Frame;
 use super::protocol::{LEAST_PAYLOAD, Work};
 use crate::Error;
-use crate::runtime::{Model, Part, Runtime};
+use crate::runtime::{Model, Runtime};
+use crate::store::Flash;
 
 /// The most words in an answer.
 pub type Words = [u32; 4];
@@ -47,7 +48,8 @@ impl<'a> Engine<'a> {
         };
         let read = runtime.read(bytes.unwrap_or_default());
         let model = runtime.model();
-        let payload = read.map_or(0, |()| model.outputs() + model.columns());
+        let before = model.outputs().max(size_of::<f64>() / 4);
+        let payload = read.map_or(0, |()| before + model.columns());
         let frame_words = payload.max(LEAST_PAYLOAD) + Frame::OVERHEAD;
         let (buffer, rest) = memory.split_at_mut(memory.len().min(frame_words));
         if let Err(error) = read.and_then(|()| runtime.start(cast_slice_mut(rest))) {
@@ -70,8 +72,8 @@ impl<'a> Engine<'a> {
     pub fn work<'w>(&mut self, work: &Work, words: &'w mut Words) -> Result<&'w [u32], Error> {
         let runtime = &mut self.0;
         let output = match *work {
-            Work::Reading { age, values } => {
-                let answer = runtime.step(age, values)?;
+            Work::Reading { age, values, .. } => {
+                let answer = runtime.step_at(age, values)?;
                 let [rul, lower, upper] = [answer.rul, answer.lower, answer.upper];
                 *words = [
                     rul.to_bits(),
@@ -107,32 +109,17 @@ impl<'a> Engine<'a> {
         Ok(&words[..1])
     }
 
-    /// The length of what `save` writes.
     #[inline(never)]
-    pub fn state_bytes(&self) -> usize {
-        Part::ALL
-            .iter()
-            .map(|&part| self.model().state_bytes(part))
-            .sum()
+    pub fn progress(&self) -> Words {
+        bytemuck::must_cast(self.0.progress())
     }
 
-    /// Writes the unit's history and what was learned, one after the other, in whole words.
-    #[inline(never)]
-    pub fn save(&self, sink: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
-        Part::ALL
-            .into_iter()
-            .try_for_each(|part| self.0.save_state(part, &mut *sink))
+    pub fn save(&self, flash: &mut impl Flash, owner: u32) -> Result<(), Refusal> {
+        self.0.save_as(flash, owner)
     }
 
-    /// Takes back what `save` wrote.
-    #[inline(never)]
-    pub fn restore(&mut self, mut saved: &[u8]) -> Result<(), Error> {
-        Part::ALL.into_iter().try_for_each(|part| {
-            let file = saved
-                .split_off(..self.model().state_bytes(part))
-                .ok_or(Error::CutOff)?;
-            self.0.restore_state(file)
-        })
+    pub fn restore(&mut self, flash: &mut impl Flash, owner: u32) -> Result<(), Refusal> {
+        self.0.restore_as(flash, owner)
     }
 }
 

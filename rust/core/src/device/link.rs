@@ -15,6 +15,8 @@ pub struct Link {
     request: Option<u32>,
     reply: [u32; REPLY_WORDS],
     length: u8,
+    /// Whether the host has learned, since the reset, where the unit's history ends.
+    pub is_known: bool,
 }
 
 impl Link {

@@ -3,6 +3,7 @@
 //! It knows no hardware. A board supplies a [`Board`], four [`Bank`]s of flash and some RAM, and
 //! calls [`serve`]. `docs/protocol.md` is the specification.
 
+mod banks;
 mod board;
 mod engine;
 pub mod frame;
@@ -10,8 +11,8 @@ mod link;
 mod protocol;
 mod server;
 mod service;
-mod slots;
 
-pub use board::{Bank, Board, Footprint, Line, RamBank};
+pub use banks::{Bank, RamBank};
+pub use board::{Board, Footprint, Line};
 pub use protocol::Refusal;
 pub use server::serve;

@@ -1,9 +1,10 @@
 //! What the words of a request mean, and why one may be refused.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, must_cast};
 
 use super::frame::Frame;
 use crate::Error;
+use crate::pipeline::Age;
 
 /// Changes only if an existing command changes its meaning.
 pub const VERSION: u32 = 1;
@@ -24,6 +25,7 @@ pub enum Chore<'a> {
     Describe,
     Measure,
     Save,
+    Progress,
     BeginUpdate { bytes: usize },
     ContinueUpdate { words: &'a [u32] },
 }
@@ -32,8 +34,10 @@ pub enum Chore<'a> {
 pub enum Work<'a> {
     NewUnit,
     Reading {
-        age: f32,
+        age: Age,
         values: &'a [f32],
+        /// Whether it is refused until the host knows of a reset.
+        waits: bool,
     },
     Predict {
         x: &'a [f32],
@@ -70,13 +74,18 @@ impl<'a> Request<'a> {
             (0x02, []) => Self::Chore(Chore::Measure),
             (0x03, []) => Self::Chore(Chore::Save),
             (0x04, []) => Self::Restore,
+            (0x05, []) => Self::Chore(Chore::Progress),
             (0x10, &[bytes]) => Self::Chore(Chore::BeginUpdate {
                 bytes: bytes.to_bits() as usize,
             }),
             (0x11, _) => Self::Chore(Chore::ContinueUpdate { words }),
             (0x12, []) => Self::CommitUpdate,
             (0x20, []) => Self::Work(Work::NewUnit),
-            (0x21, &[age, ref values @ ..]) => Self::Work(Work::Reading { age, values }),
+            (0x21, &[age, ref values @ ..]) => Self::Work(Work::Reading {
+                age: age.into(),
+                values,
+                waits: false,
+            }),
             (0x22, x) => Self::Work(Work::Predict { x }),
             #[cfg(feature = "learn")]
             (0x23, &[y, ref x @ ..]) => Self::Work(Work::Learn { y, x }),
@@ -88,6 +97,11 @@ impl<'a> Request<'a> {
             #[cfg(feature = "learn")]
             (0x27, &[output]) => Self::Work(Work::Report {
                 output: output.to_bits() as usize,
+            }),
+            (0x28, &[low, high, ref values @ ..]) => Self::Work(Work::Reading {
+                age: must_cast::<_, f64>([low, high]).into(),
+                values,
+                waits: true,
             }),
             _ => return None,
         })
@@ -109,6 +123,8 @@ pub enum Refusal {
     FlashTooSmall,
     #[error("the flash did not keep what was written")]
     FlashFailed,
+    #[error("it was reset, and may have lost readings: ask for its progress")]
+    WasReset,
 }
 
 impl Refusal {
@@ -121,6 +137,7 @@ impl Refusal {
             Self::OutOfOrder => 66,
             Self::FlashTooSmall => 67,
             Self::FlashFailed => 68,
+            Self::WasReset => 69,
         }
     }
 
@@ -132,6 +149,7 @@ impl Refusal {
             Self::OutOfOrder,
             Self::FlashTooSmall,
             Self::FlashFailed,
+            Self::WasReset,
         ]
         .into_iter()
         .chain(bytemuck::checked::try_cast(code).map(Self::Runtime))

@@ -1,10 +1,11 @@
 //! The device's main loop: run the current model, and replace it when an update passes its tests.
 
+use super::banks::Pair;
 use super::engine::Engine;
 use super::link::Link;
 use super::service::{Exit, Service};
-use super::slots::{self, Spare};
 use super::{Bank, Board, Refusal};
+use crate::store::journal::{Draft, Label};
 
 /// Answers requests until the line closes.
 ///
@@ -16,21 +17,20 @@ pub fn serve<B: Bank>(
     states: &mut [B; 2],
     memory: &mut [u32],
 ) {
-    let mut link = Link::default();
+    let (mut link, mut update) = (Link::default(), Draft::default());
     loop {
-        let (model, update) = slots::open(models);
         let mut service = Service {
             board: &mut *board,
             link: &mut link,
-            model,
-            update,
+            models: Pair::new(models),
+            update: &mut update,
             states,
         };
         match service.run(memory) {
             Exit::LineClosed => return,
             Exit::Restore => {}
             Exit::Commit => {
-                commit(service.update, memory).unwrap_or_else(|refusal| link.refuse(refusal));
+                commit(&mut update, models, memory).unwrap_or_else(|refusal| link.refuse(refusal));
             }
         }
     }
@@ -39,9 +39,17 @@ pub fn serve<B: Bank>(
 /// Makes the uploaded model the current one, if it starts and gives its known answers.
 // Not inlined, so that its stack is not added to that of service.
 #[inline(never)]
-fn commit<B: Bank>(update: Spare<B>, memory: &mut [u32]) -> Result<(), Refusal> {
+fn commit<B: Bank>(
+    update: &mut Draft,
+    models: &mut [B; 2],
+    memory: &mut [u32],
+) -> Result<(), Refusal> {
     let mut engine = Err(Refusal::NoModel);
-    Engine::start(&mut engine, Some(update.draft()?), memory);
+    Engine::start(
+        &mut engine,
+        Pair::new(models).lend(update.contents()?),
+        memory,
+    );
     engine?;
-    update.seal(0)
+    update.finish(&mut Pair::new(models), &Label::default(), &[])
 }

@@ -3,12 +3,16 @@
 //! The stack is deepest inside the runtime. Whatever else needs much of it is not inlined, so that
 //! the two never add up.
 
+use bytemuck::cast_slice;
+
+use super::banks::Pair;
 use super::engine::{Engine, Words};
 use super::frame::Frame;
 use super::link::Link;
 use super::protocol::{Chore, Request, VERSION, Work};
-use super::slots::{self, Record, Spare};
 use super::{Bank, Board, Footprint, Refusal};
+use crate::store::journal::Draft;
+use crate::store::{BLOCK_BYTES, Flash};
 
 /// Why service of a model ends. Whichever model is current then starts again from flash.
 pub enum Exit {
@@ -20,8 +24,8 @@ pub enum Exit {
 pub struct Service<'a, H, B> {
     pub board: &'a mut H,
     pub link: &'a mut Link,
-    pub model: Option<Record<'a>>,
-    pub update: Spare<'a, B>,
+    pub models: Pair<'a, B>,
+    pub update: &'a mut Draft,
     pub states: &'a mut [B; 2],
 }
 
@@ -30,9 +34,12 @@ impl<H: Board, B: Bank> Service<'_, H, B> {
     #[inline(never)]
     pub fn run(&mut self, memory: &mut [u32]) -> Exit {
         let mut engine = Err(Refusal::NoModel);
-        let buffer = Engine::start(&mut engine, self.model.map(|model| model.bytes), memory);
+        let installed = self.update.open(&mut self.models);
+        let model = installed.and_then(|offsets| self.models.lend(offsets));
+        let buffer = Engine::start(&mut engine, model, memory);
         if let Ok(engine) = &mut engine {
-            self.restore(engine);
+            // If no state of this model's was saved, it stays as exported.
+            let _ = engine.restore(&mut Pair::new(self.states), self.update.generation);
         }
         loop {
             // On the first pass, this answers the request that ended service of the last model.
@@ -67,6 +74,13 @@ impl<H: Board, B: Bank> Service<'_, H, B> {
 
     /// Replies with the ticks that the runtime took, and then its answer.
     fn work(&mut self, work: &Work, engine: &mut Engine) -> Result<(), Refusal> {
+        match work {
+            Work::NewUnit => self.link.is_known = true,
+            Work::Reading { waits: true, .. } if !self.link.is_known => {
+                return Err(Refusal::WasReset);
+            }
+            _ => {}
+        }
         let mut words = Words::default();
         let before = self.board.ticks();
         let answer = engine.work(work, &mut words);
@@ -87,7 +101,7 @@ impl<H: Board, B: Bank> Service<'_, H, B> {
                 VERSION,
                 cfg!(feature = "learn").into(),
                 (buffer_words - Frame::OVERHEAD) as u32,
-                self.update.capacity() as u32,
+                self.models.bank_bytes().saturating_sub(BLOCK_BYTES) as u32,
                 engine.map_or(0, |engine| engine.model().id()),
             ],
             Chore::Measure => {
@@ -105,48 +119,34 @@ impl<H: Board, B: Bank> Service<'_, H, B> {
                     4 * runtime_words as u32,
                 ]
             }
+            Chore::Progress => {
+                let [age_low, age_high, changes_low, changes_high] = engine?.progress();
+                let was_reset = !core::mem::replace(&mut self.link.is_known, true);
+                [
+                    age_low,
+                    age_high,
+                    changes_low,
+                    changes_high,
+                    was_reset.into(),
+                ]
+            }
             Chore::Save => return self.save(engine?),
-            Chore::BeginUpdate { bytes } => return self.update.begin(bytes),
+            Chore::BeginUpdate { bytes } => return self.update.begin(&mut self.models, bytes, 0),
             Chore::ContinueUpdate { words } => {
-                return words.iter().try_for_each(|&word| self.update.push(word));
+                // The last word of a file that is not whole words is padded.
+                let bytes: &[u8] = cast_slice(words);
+                let padding = bytes.len().saturating_sub(self.update.left());
+                let bytes = &bytes[..bytes.len() - padding * usize::from(padding < 4)];
+                return self.update.write(&mut self.models, bytes);
             }
         };
         self.link.extend(&reply);
         Ok(())
     }
 
-    /// Ties saved state to one installation: the same model, installed again, starts afresh.
-    fn owner(&self) -> u32 {
-        self.model.map_or(0, |model| model.generation)
-    }
-
+    /// The generation ties the state to one installation: the same model, installed again, starts afresh.
     #[inline(never)]
     fn save(&mut self, engine: &Engine) -> Result<(), Refusal> {
-        let owner = self.owner();
-        let (_, mut spare) = slots::open(self.states);
-        spare.begin(engine.state_bytes())?;
-        let mut written = Ok(());
-        engine.save(&mut |piece| {
-            let mut words = piece
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&word| u32::from_le_bytes(word));
-            written = written.and_then(|()| words.try_for_each(|word| spare.push(word)));
-        })?;
-        written?;
-        spare.seal(owner)
-    }
-
-    /// Takes back the saved state. If there is none of this model's, the model stays as exported.
-    #[inline(never)]
-    fn restore(&mut self, engine: &mut Engine) {
-        let owner = self.owner();
-        if let Some(state) = slots::open(self.states)
-            .0
-            .filter(|state| state.owner == owner)
-        {
-            let _ = engine.restore(state.bytes);
-        }
+        engine.save(&mut Pair::new(self.states), self.update.generation)
     }
 }

@@ -7,6 +7,9 @@ use bytemuck::{Pod, Zeroable};
 /// An `f32` difference of ages is good to 11 bits while it is this share of them.
 const COARSE: f32 = 1.0 / 4096.0;
 const SIGN_AND_EXPONENT: u32 = 0xFF80_0000;
+/// What an `f64` has beyond an `f32`: bits of fraction, and bias in the place of the exponent.
+const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+const EXTRA_BIAS: u64 = (1023 - 127) << 23;
 
 /// The age of a unit, from an `f32` or an `f64`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -24,21 +27,29 @@ impl From<f32> for Age {
     }
 }
 
+// By hand, since the compiler's conversions would cost a device 450 bytes more.
 impl From<f64> for Age {
     fn from(age: f64) -> Self {
-        let near = age as f32;
-        let rest = match near.is_normal() {
-            true => age.to_bits().wrapping_sub(f64::from(near).to_bits()) as i32,
-            false => 0,
+        let bits = age.abs().to_bits();
+        // To the nearest, and a tie to the even one.
+        let rounded = (bits + (1 << (EXTRA_BITS - 1)) - 1 + (bits >> EXTRA_BITS & 1)) >> EXTRA_BITS;
+        let (size, rest) = match rounded.saturating_sub(EXTRA_BIAS) {
+            ..0x80_0000 => (0, 0),
+            size @ ..0x7F80_0000 => (size as u32, bits.wrapping_sub(rounded << EXTRA_BITS) as i32),
+            _ => (f32::INFINITY.to_bits(), 0),
         };
+        let near = f32::from_bits(size | u32::from(age.is_sign_negative()) << 31);
         Self { near, rest }
     }
 }
 
 impl From<Age> for f64 {
-    fn from(age: Age) -> Self {
-        let near = Self::from(age.near).to_bits();
-        Self::from_bits(near.wrapping_add_signed(age.rest.into()))
+    fn from(Age { near, rest }: Age) -> Self {
+        let size = match u64::from(near.abs().to_bits()) {
+            0 => 0,
+            size => ((size + EXTRA_BIAS) << EXTRA_BITS).wrapping_add_signed(rest.into()),
+        };
+        Self::from_bits(size | u64::from(near.is_sign_negative()) << 63)
     }
 }
 
@@ -70,6 +81,14 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..Default::default() })]
+
+        #[test]
+        fn rounds_as_the_processor_does(age in prop_oneof![any::<f64>(), any::<i32>().prop_map(f64::from)]) {
+            let near = Age::from(age).near;
+            prop_assert!(near == age as f32 || (near == 0.0 && (age as f32).is_subnormal()));
+            prop_assert!(!near.is_normal() || f64::from(Age::from(age)) == age);
+            prop_assert!(!Age::from(f64::NAN).near.is_finite());
+        }
 
         #[test]
         fn keeps_every_bit_and_tells_ten_readings_a_second_apart_for_ten_years(

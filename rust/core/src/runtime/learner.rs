@@ -87,6 +87,7 @@ impl Runtime<'_> {
         let mut filter = learner.filter(memory.body, *memory.previous)?;
         let prediction = filter.learn(x, y)?;
         *memory.previous = filter.previous_output();
+        self.count_change();
         Ok(prediction)
     }
 

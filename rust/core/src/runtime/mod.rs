@@ -15,15 +15,15 @@ mod stream;
 pub mod sum;
 
 pub use model::{LEARNER, Model, SUM, TEST};
-pub use state::Part;
+pub use state::{Part, Progress};
 
 use crate::Error;
-use crate::pipeline::Age;
-pub use crate::pipeline::{Answer, status};
+pub use crate::pipeline::{Age, Answer, status};
 use model::Body;
 
-// Compiles the manual's Rust example.
+// Compiles the manual's Rust examples.
 #[cfg(doctest)]
+#[doc = include_str!("../../../../docs/flash.md")]
 #[doc = include_str!("../../../../docs/embedding.md")]
 struct Manual;
 
@@ -31,6 +31,8 @@ struct Manual;
 pub struct Runtime<'a> {
     model: Model<'a>,
     memory: &'a mut [f32],
+    /// As in [`Progress`]. In halves, since a `u64` would have a device align the runtime to 8.
+    changes: [u32; 2],
 }
 
 /// A runtime's memory, stretch by stretch.
@@ -49,6 +51,7 @@ impl<'a> Runtime<'a> {
         let mut runtime = Self {
             model,
             memory: &mut [],
+            changes: [0; 2],
         };
         runtime.start(memory)?;
         Ok(runtime)
@@ -61,6 +64,7 @@ impl<'a> Runtime<'a> {
         Self {
             model: Model::empty(),
             memory: &mut [],
+            changes: [0; 2],
         }
     }
 
@@ -87,6 +91,7 @@ impl<'a> Runtime<'a> {
             .for_each(|word| *word = 0.0);
         #[cfg(feature = "learn")]
         self.end_sequence();
+        self.count_change();
     }
 
     /// Takes the unit's next raw reading, in which NaN marks a missing value.
@@ -100,11 +105,13 @@ impl<'a> Runtime<'a> {
         self.step_at(age.into(), reading)
     }
 
-    pub(crate) fn step_at(&mut self, age: Age, reading: &[f32]) -> Result<Answer, Error> {
-        match &mut Stretches::of(&self.model, self.memory) {
+    /// For an age of either precision.
+    pub fn step_at(&mut self, age: Age, reading: &[f32]) -> Result<Answer, Error> {
+        let answer = match &mut Stretches::of(&self.model, self.memory) {
             Some(memory) => memory.step(&self.model, age, reading),
             None => Err(Error::TooLittleMemory),
-        }
+        };
+        answer.inspect(|_| self.count_change())
     }
 
     /// The probability that the unit fails within `time` of its last reading.
@@ -123,7 +130,8 @@ impl<'a> Runtime<'a> {
         }
         self.check_input(x)?;
         let (model, memory) = self.stretches()?;
-        model.body.predict(x, memory.previous, memory.body)
+        let output = model.body.predict(x, memory.previous, memory.body);
+        output.inspect(|_| self.count_change())
     }
 
     fn check_input(&self, x: &[f32]) -> Result<(), Error> {
@@ -152,6 +160,7 @@ impl<'a> Runtime<'a> {
         if model.has_life() {
             self.new_unit();
         }
+        self.changes = [0; 2];
         Ok(())
     }
 

@@ -48,7 +48,10 @@ impl Runtime<'_> {
     pub fn stream(&mut self, x: &[f32], y: Option<&[f32]>) -> Result<&[[f32; REPORT]], Error> {
         let mut stream = self.stream_view()?;
         stream.step(x, y.map_or(Step::Predict, |y| Step::Learn(y, 1.0)))?;
-        Ok(stream.into_reports())
+        if y.is_some() {
+            self.count_change();
+        }
+        self.reports()
     }
 
     /// What the last call of [`stream`](Self::stream) returned.
