@@ -4,7 +4,6 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 from unicorn import Uc, UcError, arm_const
@@ -114,9 +113,6 @@ class Emulator(Line):
         # UC_MODE_MCLASS would select a Cortex-M33, whatever the model.
         cpu = Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
         cpu.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
-        cpu.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)  # type: ignore[attr-defined]
-        # The hook holds the memory, which must last as long as the processor.
-        cpu.hook_add(uc.UC_HOOK_TLB_FILL, _as_data, self._memory, _MAILBOX, BANKS - 1)
         for start, memory in self._memory.items():
             cpu.mem_map_ptr(start, len(memory), uc.UC_PROT_ALL, memory.ctypes.data)
         return cpu
@@ -138,9 +134,3 @@ class Emulator(Line):
 
     def _word(self, address: int) -> int:
         return int.from_bytes(self.cpu.mem_read(address, 4), "little")
-
-
-def _as_data(_cpu: Uc, address: int, _access: int, page: Any, _memory: object) -> bool:
-    """Unicorn checks each store to a page that could hold code, which doubles the time of a run."""
-    page.paddr, page.perms = address, uc.UC_PROT_READ | uc.UC_PROT_WRITE
-    return True
