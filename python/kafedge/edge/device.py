@@ -145,6 +145,13 @@ class Device:
         return Footprint(*struct.unpack_from("<5I", self.call(Command.MEASURE)))
 
     def progress(self) -> Progress:
+        """Ask how far the device has got, and whether it was reset.
+
+        Returns
+        -------
+        Progress
+            The reply to `PROGRESS`, by name.
+        """
         return Progress(*struct.unpack_from("<dQ?", self.call(Command.PROGRESS)))
 
     def install(self, model_bin: bytes) -> None:
