@@ -12,12 +12,16 @@ from kafedge import _native
 ROOT = Path(__file__).parents[1]
 
 
-def build():
+def shared_library():
     # A folder of its own, since other tests build the library with other features.
     target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "shared"
     cargo = ["cargo", "rustc", "--quiet", "-p", "kafedge-c", "--features", "learn"]
     subprocess.run([*cargo, "--crate-type", "cdylib", "--target-dir", target], cwd=ROOT, check=True)
-    return ctypes.CDLL(str(next((target / "debug").glob("*kafedge.[sd][oy]*"))))
+    return next((target / "debug").glob("*kafedge.[sd][oy]*"))
+
+
+def build():
+    return ctypes.CDLL(str(shared_library()))
 
 
 def _buffer(array):

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ecc_flash.h"
 #include "kafedge.h"
 #include "learning_filter.h" /* LMS with step size 0.5, whose one weight is 0.5 */
 #include "learning_life.h"
@@ -94,6 +95,65 @@ static void saved_state(void) {
 #endif
 }
 
+static void newer_state(void) {
+    uint8_t states[2][LIFE_UNIT_STATE_BYTES];
+    kafedge_progress older, newer;
+    OK(init(life, sizeof life));
+    OK(kafedge_get_progress(&runtime, &newer));
+    assert(isnan(newer.last_age) && newer.changes == 0);
+    OK(kafedge_step_f64(&runtime, 315600000.1, reading, LIFE_COLUMNS, &answer));
+    OK(kafedge_save_state(&runtime, KAFEDGE_PART_UNIT, states[0], sizeof states[0]));
+
+    /* The count goes on across a reboot and a new unit, though the age falls. */
+    OK(init(life, sizeof life));
+    OK(kafedge_restore_state(&runtime, states[0], sizeof states[0]));
+    OK(kafedge_new_unit(&runtime));
+    OK(step(1));
+    OK(kafedge_save_state(&runtime, KAFEDGE_PART_UNIT, states[1], sizeof states[1]));
+    OK(kafedge_inspect_state(states[0], sizeof states[0], &older));
+    OK(kafedge_inspect_state(states[1], sizeof states[1], &newer));
+    assert(older.last_age == 315600000.1 && older.changes == 1);
+    assert(newer.last_age == 1 && newer.changes == 3);
+    EXPECT(WRONG_KIND, kafedge_inspect_state(life, sizeof life, &newer));
+}
+
+static void in_flash(void) {
+    static ecc_flash chip;
+    static kafedge_update update;
+    kafedge_place place;
+    kafedge_flash flash = ecc_open(&chip, 8, MOST_PAGES);
+    EXPECT(NO_MODEL, kafedge_find_model(&flash, &place));
+    EXPECT(OUT_OF_ORDER, kafedge_continue_update(&update, &flash, life, 1));
+    EXPECT(FLASH_TOO_SMALL, kafedge_begin_update(&update, &flash, sizeof chip.bytes / 2));
+    OK(kafedge_begin_update(&update, &flash, sizeof life));
+    EXPECT(OUT_OF_ORDER, kafedge_find_update(&update, &place));
+    OK(kafedge_continue_update(&update, &flash, life, sizeof life));
+    OK(kafedge_find_update(&update, &place));
+    OK(init(chip.bytes + place.offset, place.bytes));
+    OK(kafedge_commit_update(&update, &flash, &runtime));
+    OK(kafedge_find_model(&flash, &place));
+    assert(place.bytes == sizeof life && !memcmp(chip.bytes + place.offset, life, sizeof life));
+
+    OK(init(life, sizeof life));
+    flash = ecc_open(&chip, 32, 2);
+    EXPECT(NOT_KAFEDGE, kafedge_restore(&runtime, &flash));
+    OK(step(5));
+    OK(kafedge_save(&runtime, &flash));
+    OK(step(6));
+    chip.power = 2;
+    EXPECT(FLASH_FAILED, kafedge_save(&runtime, &flash));
+    chip.power = LONG_MAX;
+    OK(kafedge_restore(&runtime, &flash));
+    EXPECT(AGE_DID_NOT_INCREASE, step(5));
+    OK(step(6));
+
+    flash.bytes = PAGE;
+    EXPECT(FLASH_TOO_SMALL, kafedge_save(&runtime, &flash));
+    flash.page_bytes = 0;
+    EXPECT(INVALID_ARGUMENT, kafedge_save(&runtime, &flash));
+    EXPECT(INVALID_ARGUMENT, kafedge_save(&runtime, NULL));
+}
+
 #ifdef KAFEDGE_LEARN
 static void learning(void) {
     float x = 1, output;
@@ -105,6 +165,16 @@ static void learning(void) {
     OK(kafedge_save_state(&runtime, KAFEDGE_PART_LEARNED, learned, sizeof learned));
     OK(init(learning_filter, sizeof learning_filter));
     OK(kafedge_restore_state(&runtime, learned, sizeof learned));
+    OK(kafedge_predict(&runtime, &x, 1, &output));
+    assert(output == 0.75f);
+
+    static ecc_flash chip;
+    kafedge_flash flash = ecc_open(&chip, 16, 2);
+    OK(kafedge_save(&runtime, &flash));
+    OK(init(learning_life, sizeof learning_life));
+    EXPECT(OTHER_MODEL, kafedge_restore(&runtime, &flash));
+    OK(init(learning_filter, sizeof learning_filter));
+    OK(kafedge_restore(&runtime, &flash));
     OK(kafedge_predict(&runtime, &x, 1, &output));
     assert(output == 0.75f);
     EXPECT(NOT_APPLICABLE, kafedge_unit_failed(&runtime, 1));
@@ -140,6 +210,8 @@ int main(void) {
     damaged_models();
     bad_arguments();
     saved_state();
+    newer_state();
+    in_flash();
     learning();
     return EXIT_SUCCESS;
 }
