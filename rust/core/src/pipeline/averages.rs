@@ -2,8 +2,8 @@
 //!
 //! Gains follow the time elapsed, so the averages do not depend on how often the unit is read.
 
-use super::bound;
 use super::stage::{record, stage};
+use super::{between, bound};
 
 /// The three moving averages, shortest first, and then the mean of the history's start.
 pub type Track = [f32; 4];
@@ -34,8 +34,8 @@ impl Averages<'_> {
     }
 
     pub fn update(track: &mut Track, signal: f32, gains: &Track) {
-        for (mean, gain) in track.iter_mut().zip(gains) {
-            *mean += gain * (signal - *mean);
-        }
+        // Written out, since a device's compiler unrolls nothing.
+        let moved = |part: usize| between(track[part], signal, gains[part]);
+        *track = [moved(0), moved(1), moved(2), moved(3)];
     }
 }

@@ -134,7 +134,7 @@ impl Time {
 impl Clock<'_> {
     /// Moves on to `age`. If the reading is to be taken, returns the time that it stands for.
     /// On an error nothing changes.
-    #[inline(never)]
+    #[inline(always)]
     pub fn advance(
         &self,
         time: &mut Time,

@@ -24,9 +24,6 @@ stage! {
 impl Encoding<'_> {
     /// Writes each sensor's value. An unknown level indicates nothing, as a missing one does.
     pub fn encode(&self, reading: &[f32], values: &mut [f32]) -> u32 {
-        let is_unknown = |code: f32, count: f32| {
-            count > 0.0 && code.is_finite() && (code as u32 as f32 != code || code >= count)
-        };
         for (value, source) in values.iter_mut().zip(self.sources) {
             let column = source.column as usize;
             *value = match (reading.get(column), self.level_counts.get(column)) {
@@ -41,4 +38,9 @@ impl Encoding<'_> {
         let unknown = columns.any(|(&code, &count)| is_unknown(code, count));
         status::flag(unknown, status::UNKNOWN_LEVEL)
     }
+}
+
+#[inline(never)]
+fn is_unknown(code: f32, count: f32) -> bool {
+    count > 0.0 && code.is_finite() && (code as u32 as f32 != code || code >= count)
 }

@@ -35,13 +35,12 @@ impl Health<'_> {
 
     /// One of `count` indexes.
     pub fn index(&self, sensors: &[f32], index: usize, count: usize) -> f32 {
-        let (mut sum, mut link) = (0.0, index);
+        let (mut sum, mut links) = (0.0, self.links);
         for sensor in sensors {
-            let Some(Link { weights, .. }) = self.links.get(link) else {
+            let Some(link) = links.split_off(..count).and_then(|own| own.get(index)) else {
                 break;
             };
-            sum += weights * sensor;
-            link += count;
+            sum += link.weights * sensor;
         }
         sum
     }

@@ -99,10 +99,10 @@ impl Shape {
     }
 
     pub fn scratch_words(&self) -> usize {
-        let [sensors, terms, encoded] = [self.sensors, self.terms, self.encoded].map(usize::from);
+        let (sensors, terms) = (usize::from(self.sensors), usize::from(self.terms));
         // The second opinion runs once the others are done with theirs, and the known-answer test
         // keeps a reading after them.
-        let shared = (terms + encoded + 2 * sensors).max(self.spare.into());
+        let shared = (terms + usize::from(self.encoded) + 2 * sensors).max(self.spare.into());
         usize::from(self.features) + shared + usize::from(self.columns)
     }
 

@@ -25,11 +25,10 @@ impl Metric<'_> {
     /// Whether it takes so many tracks.
     pub fn suits(&self, tracks: usize) -> bool {
         let (row, rows) = (4 * tracks, self.ranges.len());
-        let matrices = rows.checked_mul(row).and_then(|size| {
-            let count = self.matrices.len().checked_div(size)?;
-            (count * size == self.matrices.len()).then_some(count)
-        });
-        matches!(matrices, Some(1 | 2)) && [0, row].contains(&self.lateness.len())
+        let (size, found) = (rows.saturating_mul(row), self.matrices.len());
+        size > 0
+            && (found == size || found.checked_sub(size) == Some(size))
+            && (self.lateness.is_empty() || self.lateness.len() == row)
     }
 
     pub fn project(&self, tracks: &[Track], late: bool, features: &mut [f32]) {

@@ -162,16 +162,17 @@ impl<'a> Life<'a> {
             && self.output().is_none_or(|output| output.is_sound())
             && self.distribution().is_none_or(|it| it.is_sound())
             && self.fallback_distribution().is_none_or(|it| it.is_sound());
-        let short = |count: usize| u16::try_from(count).ok().filter(|_| sound);
-        Some(Shape {
-            columns: short(columns)?,
-            encoded: short(self.encoding().map_or(0, |_| sensors))?,
-            sensors: short(sensors)?,
-            terms: short(terms)?,
-            signals: short(signals)?,
-            tracks: short(tracks)?,
-            features: short(features)?,
-            spare: short(spare)?,
+        let encoded = self.encoding().map_or(0, |_| sensors);
+        let widest = columns | sensors | terms | signals | tracks | features | spare;
+        (sound && u16::try_from(widest).is_ok()).then_some(Shape {
+            columns: columns as u16,
+            encoded: encoded as u16,
+            sensors: sensors as u16,
+            terms: terms as u16,
+            signals: signals as u16,
+            tracks: tracks as u16,
+            features: features as u16,
+            spare: spare as u16,
         })
     }
 }

@@ -134,7 +134,7 @@ impl<'a> KernelSum<'a> {
         {
             terms = &[];
         }
-        while let Some([rate, weights @ ..]) = terms.split_off(..=self.count) {
+        while let Some([rate, weights @ ..]) = terms.split_off(..self.count + 1) {
             let weights = must_cast_slice(weights);
             sum += match self.form {
                 Form::Grid(width) => {
