@@ -62,6 +62,8 @@ class Filter:
     def previous_output(self) -> float: ...
     def choose_centers(self, x: _Floats) -> NDArray[np.int64]:
         """The rows of `x` that randomly pivoted Cholesky picks, at most `budget`."""
+    def regularized(self, regularization: float) -> Filter:
+        """A NystromKRLS as it would be had it learned the same with this larger regularization."""
     def set_centers(self, centers: _Floats) -> None:
         """Start a new NystromKRLS on these centres; `partial_fit` then solves for the weights."""
     def fit(self, x: _Floats, y: _Floats, weights: _Floats | None = None) -> None:

@@ -35,13 +35,28 @@ def filled(values: Floats) -> Floats:
 
 def mean(values: Floats) -> Floats:
     """Of each column; 0 for an empty one."""
-    return ratio(filled(values).sum(axis=0, dtype=np.float64), (~np.isnan(values)).sum(axis=0))
+    total, count = _sums(values)
+    return ratio(total, count)
 
 
 def variance(values: Floats) -> Floats:
     """The sample variance of each column."""
-    squares = (filled(values - mean(values)) ** 2).sum(axis=0)
-    return ratio(squares, (~np.isnan(values)).sum(axis=0) - 1)
+    squares, count = _sums((values - mean(values)) ** 2)
+    return ratio(squares, count - 1)
+
+
+def _sums(values: Floats) -> tuple[Floats, Indexes]:
+    """The sum of each column's values, and their count."""
+    missing = np.isnan(values)
+    if missing.any():
+        values = np.where(missing, 0, values)
+    # NumPy's own sums go down narrow columns far more slowly.
+    return np.einsum("i...->...", values, dtype=np.float64), _counts(missing)
+
+
+def _counts(missing: Mask) -> Indexes:
+    absent = missing.sum(axis=0) if missing.any() else np.zeros(missing.shape[1:], np.int64)
+    return np.asarray(len(missing) - absent)
 
 
 def extremes(values: Floats) -> tuple[Floats, Floats]:
@@ -52,7 +67,7 @@ def extremes(values: Floats) -> tuple[Floats, Floats]:
 def quantiles(values: Floats, *shares: float) -> Floats:
     """A row for each share, and a column for each of `values`; 0 for an empty one."""
     ordered = np.sort(values, axis=0)
-    places = np.outer(shares, np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0))
+    places = np.outer(shares, np.maximum(_counts(np.isnan(values)) - 1, 0))
     return filled(np.take_along_axis(ordered, places.round().astype(int), axis=0))
 
 

@@ -1,6 +1,6 @@
 //! A filter that owns its memory, and learns from arrays.
 
-use kafedge_core::{Cpu, Filter, Form, Kind, Saved, Spec, SpecError};
+use kafedge_core::{Cpu, Filter, Form, Kind, Param, Saved, Spec, SpecError};
 use ndarray::{Array2, ArrayView2};
 
 use crate::blocked::{self, Number};
@@ -183,6 +183,21 @@ impl<T: Number> AdaptiveFilter<T> {
             blocked::nystrom::start(&mut filter.view(), centers.rows());
             Ok(())
         })
+    }
+
+    /// A Nyström KRLS as it would be had it learned the same with this larger regularization.
+    pub fn regularized(&mut self, regularization: f64) -> Result<Self, FilterError> {
+        let is_ready = self.spec.kind() == Kind::NystromKrls && !self.is_new_nystrom();
+        let more = is_ready.then(|| regularization - self.spec.get::<f64>(Param::Regularization));
+        let more = more
+            .filter(|&more| more >= 0.0)
+            .ok_or(FilterError::NotApplicable(
+                "only a nystrom-krls with centres takes more regularization, and none takes less",
+            ))?;
+        let mut copy = Self::new(self.spec.with(Param::Regularization, regularization)?)?;
+        copy.memory.words_mut().copy_from_slice(self.memory.words());
+        blocked::nystrom::regularize(&mut copy.view(), more);
+        Ok(copy)
     }
 
     pub(crate) fn is_new_nystrom(&mut self) -> bool {

@@ -282,6 +282,16 @@ impl Filter {
             .map(signed))
     }
 
+    fn regularized(&self, py: Python<'_>, regularization: f64) -> PyResult<Self> {
+        match &self.typed {
+            Typed::Single(filter) => (locked(py, filter).regularized(regularization))
+                .map(|it| Self::of(it, Typed::Single)),
+            Typed::Double(filter) => (locked(py, filter).regularized(regularization))
+                .map(|it| Self::of(it, Typed::Double)),
+        }
+        .map_err(raise)
+    }
+
     fn set_centers<'py>(&self, centers: &Object<'py>) -> PyResult<Object<'py>> {
         on_rows!(self, centers, 0, |f, _| f.set_centers(centers))
     }

@@ -29,8 +29,10 @@ class Pilot:
 
     def gradients(self, x: Floats) -> Floats:
         """Of the output at each row, up to a common factor."""
-        terms = self._filter.kernel_matrix(np.ascontiguousarray(x, np.float64)) * self._filter.coef
-        return np.asarray(terms @ self._filter.centers - terms.sum(axis=1, keepdims=True) * x)
+        kernels = self._filter.kernel_matrix(np.ascontiguousarray(x, np.float64))
+        centers = self._filter.centers
+        sums = kernels @ (np.c_[centers, np.ones(len(centers))] * self._filter.coef[:, None])
+        return np.asarray(sums[:, :-1] - sums[:, -1:] * x)
 
 
 def choose_centers(x: Floats, count: int, bandwidth: float, rng: np.random.Generator) -> Floats:

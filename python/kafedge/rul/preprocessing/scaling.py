@@ -149,7 +149,11 @@ def _regress(scaled: Floats, offsets: Floats, histories: Histories) -> tuple[lis
 
     design = np.hstack([design[:, chosen], wear])
     shares = np.zeros((len(chosen), scaled.shape[1]))
-    for sensor, column in enumerate(wanted.T if chosen else ()):
-        present = ~np.isnan(column)
-        shares[:, sensor] = np.linalg.lstsq(design[present], column[present])[0][: len(chosen)]
+    present = ~np.isnan(wanted)
+    # The sensors that have no gap share one solution.
+    whole = present.all(axis=0)
+    groups = [np.flatnonzero(whole), *np.flatnonzero(~whole)[:, None]] if chosen else []
+    for group in filter(len, groups):
+        known = present[:, group[0]]
+        shares[:, group] = np.linalg.lstsq(design[known], wanted[known][:, group])[0][: len(chosen)]
     return [candidates[at] for at in chosen], shares

@@ -54,6 +54,12 @@ class Regressor(ABC):
     def features(self, pipeline: Pipeline, rows: Examples) -> Floats:
         return pipeline.project(rows.tracks, rows.flags).astype(self.filter.dtype)
 
+    def levels(self, pipeline: Pipeline, features: Floats) -> Floats:
+        """The life that the filter alone gives for each row of its inputs."""
+        output, x = pipeline[Output], np.asarray(features, self.filter.dtype)
+        life = output.intercept + output.gain * self.filter.predict(x)
+        return np.asarray(life.clip(0, output.ceiling))
+
     def samples(self, pipeline: Pipeline, rows: Examples) -> tuple[Examples, Floats, Floats]:
         """The rows that there is room for, with their inputs and targets."""
         if (capacity := self.filter.capacity) is not None:

@@ -34,6 +34,10 @@ class OnGrid(Regressor):
         filter_.set_centers(np.unique(grid.round(centers), axis=0).astype(dtype))
         return cls(filter=filter_, grid=grid, rules=Fitting())
 
+    def regularized(self, regularization: float) -> Self:
+        """As it would be with this larger one, at a small share of the cost of learning again."""
+        return replace(self, filter=self.filter.regularized(regularization))
+
     def learn(self, pipeline: Pipeline, rows: Examples, rng: np.random.Generator) -> int:
         whole = rows.sample(self.rules.rows, rng, ~rows.late)
         rows = Examples.join(whole, rows.sample(self.rules.late_rows, rng, rows.late))

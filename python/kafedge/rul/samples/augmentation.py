@@ -75,7 +75,7 @@ class Augmenter:
             starts=starts,
             age=(histories.age[real] + later).astype(np.float32),
             life=histories.life[real] - later,
-            readings=histories.readings[np.where(beyond > 0, repeated, real)],
+            readings=histories.readings.take(np.where(beyond > 0, repeated, real), 0),
         )
 
     def overworn(self, rows: Examples, rng: np.random.Generator) -> Examples:

@@ -33,7 +33,10 @@ class Examples:
         return len(self.life)
 
     def __getitem__(self, rows: Mask | Indexes | slice) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        # To take by index is several times quicker than by mask, above all for the tracks.
+        is_index = isinstance(rows, np.ndarray) and rows.dtype != bool
+        places = rows if is_index else np.arange(len(self))[rows]
+        return type(self)(*(getattr(self, it.name).take(places, 0) for it in fields(self)))
 
     @classmethod
     def join(cls, *parts: Self) -> Self:
@@ -54,7 +57,8 @@ class Examples:
         if len(rows) <= count:
             return self[rows]
         weight = sampled(self.weight[rows], count, rng)
-        return replace(self[rows[weight > 0]], weight=weight[weight > 0])
+        taken = np.flatnonzero(weight > 0)
+        return replace(self[rows[taken]], weight=weight[taken])
 
     def as_one_kind(self) -> Self:
         """For a metric that treats whole and left-truncated histories alike."""
@@ -66,8 +70,10 @@ def sampled(weight: Floats, count: int, rng: np.random.Generator) -> Floats:
     if np.count_nonzero(weight) <= count:
         return weight
     chance = np.minimum(weight * count / weight.sum(), 1)
-    taken = np.diff(np.floor(np.cumsum(chance) + rng.random()), prepend=0) > 0
-    return arrays.ratio(weight * taken, chance)
+    taken = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + rng.random()), prepend=0) > 0)
+    sample = np.zeros_like(chance)
+    sample[taken] = arrays.ratio(weight[taken], chance[taken])
+    return sample
 
 
 def time_weights(histories: Histories, timescale: Timescale) -> Floats:

@@ -109,7 +109,7 @@ class Histories:
         lengths = self.starts[which + 1] - firsts
         starts = np.append(0, np.cumsum(lengths))
         rows = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
-        per_row = (self.age[rows], self.life[rows], self.readings[rows])
+        per_row = (self.age[rows], self.life[rows], self.readings.take(rows, 0))
         return type(self)(starts, self.unit[which], self.failed[which], *per_row)
 
     def where(self, kept: Mask) -> Self:

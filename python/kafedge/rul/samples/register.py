@@ -37,14 +37,19 @@ class Register:
         """`histories` has the model's inputs, if it takes any."""
         values = fleet.matrix(witnesses)
         readings = histories.readings if histories.readings.shape[1] else values
-        digests, marks, time_to_last = [], [], fleet.time_to_last
-        for first, end in zip(histories.first, histories.starts[1:], strict=True):
-            # Adding zero turns -0 into 0. Times count too: coarse sensors all end on one value.
-            own = np.nan_to_num(readings[first:end], nan=np.inf) + 0
-            rows = np.append(0, 1 + np.flatnonzero((own[1:] != own[:-1]).any(axis=1)))[-_CHANGES:]
-            plain = np.column_stack([time_to_last[first + rows], own[rows]]).astype("<f4")
-            digests.append(hashlib.blake2b(plain.tobytes(), digest_size=8).digest())
-            marks.append(first + np.pad(rows, (_CHANGES - len(rows), 0), "edge")[1::2])
+        # Adding zero turns -0 into 0. Times count too: coarse sensors all end on one value.
+        readings = np.nan_to_num(readings, nan=np.inf) + 0
+        is_change = np.append(True, (readings[1:] != readings[:-1]).any(axis=1))
+        is_change[histories.first] = True
+        changes = np.flatnonzero(is_change)
+        plain = np.column_stack([fleet.time_to_last[changes], readings[changes]]).astype("<f4")
+        bounds = np.searchsorted(changes, histories.starts)
+        firsts, ends = np.maximum(bounds[:-1], bounds[1:] - _CHANGES), bounds[1:]
+        digests = (
+            hashlib.blake2b(plain[first:end].tobytes(), digest_size=8).digest()
+            for first, end in zip(firsts, ends, strict=True)
+        )
+        marks = changes[np.maximum(ends[:, None] - np.arange(_CHANGES - 1, 0, -2), firsts[:, None])]
         until = np.where(histories.failed, np.inf, learned_until)
         prints = np.frombuffer(b"".join(digests), "<u8")
         return cls(prints, witnesses, histories.lifetimes, until, fleet.age[marks], values[marks])

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kafedge.arrays import Floats, Mask
+from kafedge.pipeline import Rows
 from kafedge.rul.answers import Answers
 from kafedge.rul.config import Selection
 from kafedge.rul.recipes.base import Draft, Fit, Recipe
@@ -78,8 +79,7 @@ def examine(candidate: Candidate, exam: Exam, advance: Advance) -> Choice:
         held = histories.take(np.flatnonzero(units)).rows(exam.rows[units[owner]])
         levels = np.zeros((len(fits), len(exam.life)))
         if exam.rows[units[owner]].any():
-            answers = [Answers(fit.regressor.behind(fit.pipeline).run(held)[0]) for fit in fits]
-            levels[:, units[owner[exam.rows]]] = [it.rul for it in answers]
+            levels[:, units[owner[exam.rows]]] = _levels(fits, held)
         return fits, levels
 
     folds = exam.folds.map(hold_out, advance)
@@ -91,6 +91,15 @@ def examine(candidate: Candidate, exam: Exam, advance: Advance) -> Choice:
             Choice(candidate, variant, prior, error, [fits[variant] for fits, _ in folds])
         )
     return min(choices, key=lambda choice: choice.error)
+
+
+def _levels(fits: list[Fit], rows: Rows) -> list[Floats]:
+    """Several fits differ only in their filters, so the stages before those run once."""
+    pipeline, regressor, _ = fits[0]
+    if len(fits) == 1:
+        return [Answers(regressor.behind(pipeline).run(rows)[0]).rul]
+    features = pipeline.observe(rows, "features")[0]
+    return [fit.regressor.levels(pipeline, features) for fit in fits]
 
 
 def beats_age_alone(choice: Choice, exam: Exam) -> bool:

@@ -21,15 +21,37 @@ pub fn start<'a, T: Real>(filter: &mut Filter<T>, centers: impl Iterator<Item = 
     if filter.dictionary.size() == 0 {
         return;
     }
+    let prior = prior(filter, filter.spec.get(Param::Regularization));
+    let mut state = State::of(filter);
+    state.close();
+    dense::store_triangle(&cholesky(prior.as_ref()), &mut state.system.factor);
+}
+
+fn prior<T: Real>(filter: &Filter<T>, regularization: f64) -> Mat<f64> {
     let mut prior: Mat<f64> = kernels::of_centers(filter.dictionary.expansion());
     for j in 0..prior.ncols() {
         // Centres may coincide once they are rounded.
         prior[(j, j)] += Ridge::penalty(T::zero(), T::of(prior[(j, j)])).wide();
     }
-    prior *= faer::Scale(filter.spec.get::<f64>(Param::Regularization));
-    let mut state = State::of(filter);
-    state.close();
-    dense::store_triangle(&cholesky(prior.as_ref()), &mut state.system.factor);
+    prior *= faer::Scale(regularization);
+    prior
+}
+
+/// Adds to λ, as if the filter had had that much more from the start.
+pub fn regularize<T: Real>(filter: &mut Filter<T>, more: f64) {
+    let mut sums = normal_equations(filter);
+    sums.gram += prior(filter, more);
+    solve(filter, sums);
+}
+
+fn normal_equations<T: Real>(filter: &mut Filter<T>) -> Sums {
+    let mut system = State::of(filter).system;
+    let factor = dense::load_triangle(&mut system.factor);
+    let whitened = dense::load_column(&system.whitened[..factor.nrows()]);
+    Sums {
+        gram: dense::outer_square(factor.as_ref()),
+        moments: dense::times(factor.as_ref(), whitened.as_ref()),
+    }
 }
 
 /// A stop leaves the weights as they were.
@@ -38,15 +60,8 @@ pub fn fit<T: Real>(
     samples: Samples<T>,
     stop: Stop,
 ) -> Result<(), FilterError> {
-    let mut system = State::of(filter).system;
-    let factor = dense::load_triangle(&mut system.factor);
-    let whitened = dense::load_column(&system.whitened[..factor.nrows()]);
-    let mut sums = Sums {
-        gram: dense::outer_square(factor.as_ref()),
-        moments: dense::times(factor.as_ref(), whitened.as_ref()),
-    };
-
-    let (size, expansion) = (factor.nrows(), filter.dictionary.expansion());
+    let mut sums = normal_equations(filter);
+    let (size, expansion) = (sums.gram.nrows(), filter.dictionary.expansion());
     let mut columns = Columns::default();
     for block in samples.blocks(BLOCK) {
         poll(stop)?;
@@ -61,7 +76,11 @@ pub fn fit<T: Real>(
         let targets = Mat::from_fn(block.len(), 1, |row, _| scale(row) * block.y[row].wide());
         sums.add(columns.top(size), &targets);
     }
+    solve(filter, sums);
+    Ok(())
+}
 
+fn solve<T: Real>(filter: &mut Filter<T>, sums: Sums) {
     let (factor, mut solution) = (cholesky(sums.gram.as_ref()), sums.moments);
     let mut system = State::of(filter).system;
     dense::store_triangle(&factor, &mut system.factor);
@@ -69,7 +88,6 @@ pub fn fit<T: Real>(
     convert(solution.col_as_slice(0), system.whitened);
     dense::solve_transposed(factor.as_ref(), solution.as_mut());
     convert(solution.col_as_slice(0), filter.dictionary.weights);
-    Ok(())
 }
 
 /// A Nyström filter that admits no more centres, in `f32` and without the memory for admission.
