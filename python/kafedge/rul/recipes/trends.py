@@ -19,7 +19,7 @@ from kafedge.rul.preprocessing.scaling import fit_scaling, robust
 from kafedge.rul.preprocessing.screening import Inputs
 from kafedge.rul.recipes.base import Draft, Fit, Recipe, TrainingSet
 from kafedge.rul.recipes.sizing import Plan, Shape, choose_plan
-from kafedge.rul.regressors.base import Output, Regressor
+from kafedge.rul.regressors.base import Output
 from kafedge.rul.regressors.on_grid import OnGrid, spread_centers
 from kafedge.rul.samples.examples import Examples, observed, sampled, time_weights
 from kafedge.rul.samples.histories import Histories
@@ -93,22 +93,17 @@ class TrendsRecipe(Recipe):
         metric = fit_trend_metric(track_matrix({AGE: 1}, parts), rows, cap, plan.width, rng)
         output = Output(cap, cap, self.gain, mean_life(rows, cap))
         pipeline = draft.pipeline.with_stages(metric, output)
-        regressors: list[Regressor]
-        if settings.suits_grid:
-            params = {
-                "bandwidth": config.Trends.bandwidth * math.sqrt(plan.width),
-                **settings.params,
-            }
-            params["budget"] = plan.budget
-            centers = spread_centers(pipeline, rows, params["budget"], params["bandwidth"], rng)
-            penalties = [share * rows.weight.sum() for share in config.Trends.penalties]
-            regressors = [
-                OnGrid.start(centers, {"regularization": penalty, **params}, settings.dtype)
-                for penalty in (penalties[:1] if "regularization" in params else penalties)
-            ]
-        else:
-            regressors = [self.online(plan.width, plan)]
-        return [Fit(pipeline, it, it.learn(pipeline, rows, rng)) for it in regressors]
+        if not settings.suits_grid:
+            online = self.online(plan.width, plan)
+            return [Fit(pipeline, online, online.learn(pipeline, rows, rng))]
+        params = {"bandwidth": config.Trends.bandwidth * math.sqrt(plan.width), **settings.params}
+        params["budget"] = plan.budget
+        centers = spread_centers(pipeline, rows, params["budget"], params["bandwidth"], rng)
+        least, *larger = (share * rows.weight.sum() for share in config.Trends.penalties)
+        first = OnGrid.start(centers, {"regularization": least, **params}, settings.dtype)
+        examples = first.learn(pipeline, rows, rng)
+        others = [] if "regularization" in params else map(first.regularized, larger)
+        return [Fit(pipeline, regressor, examples) for regressor in (first, *others)]
 
     def guarded(self, draft: Draft, pipeline: Pipeline) -> Pipeline:
         clock, histories = pipeline[Clock], draft.histories
