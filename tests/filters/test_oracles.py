@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import kafedge
 from filters.oracles import oracle_class
 from filters.support import CLASSES, KERNEL_CLASSES, REPLACING, make, samples
+from kafedge import _native
 
 # None is a default, so that a parameter which is dropped on the way shows.
 PARAMS = dict(
@@ -125,6 +126,24 @@ def test_nystrom_solves_its_normal_equations_and_goes_on(kernel, budget):
     assert_allclose(ours.predict(X), solution(600), atol=1e-6)
     assert_allclose(ours.partial_fit(X[600:], y[600:]).predict(X), solution(900), atol=1e-6)
     assert_array_equal(ours.centers_, centers)
+
+
+def test_nystrom_takes_more_regularization_as_if_from_the_start():
+    X, y = samples(400)
+
+    def learned(regularization):
+        filter_ = _native.Filter("nystrom-krls", 3, "float64", {"regularization": regularization})
+        filter_.set_centers(X[:30])
+        filter_.partial_fit(X[:300], y[:300])
+        return filter_
+
+    later, at_once = learned(1e-4).regularized(2.0), learned(2.0)
+    for filter_ in (later, at_once):
+        filter_.partial_fit(X[300:400], y[300:400])
+    assert_allclose(later.predict(X), at_once.predict(X), atol=1e-9)
+    assert later.params == at_once.params
+    with pytest.raises(kafedge.KafedgeError, match="none takes less"):
+        at_once.regularized(1.0)
 
 
 def test_nystrom_centres_follow_the_seed():

@@ -71,7 +71,7 @@ def sampled(weight: Floats, count: int, rng: np.random.Generator) -> Floats:
         return weight
     chance = np.minimum(weight * count / weight.sum(), 1)
     taken = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + rng.random()), prepend=0) > 0)
-    sample = np.zeros_like(chance)
+    sample: Floats = np.zeros_like(chance)
     sample[taken] = arrays.ratio(weight[taken], chance[taken])
     return sample
 
