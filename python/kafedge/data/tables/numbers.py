@@ -1,8 +1,9 @@
 """Numbers as people and spreadsheets write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 import polars as pl
@@ -43,13 +44,16 @@ class NumberStyle:
     @classmethod
     def of(cls, cells: Iterable[str]) -> Self:
         """The style that `cells` prove. 1,234 proves nothing, and is refused without proof."""
-        numbers = list(filter(is_number_like, set(cells)))
+        distinct = set(cells)
 
-        def proofs(mark: str, other: str) -> int:
+        def proofs(mark: str, other: str) -> Iterator[bool]:
             last, grouped = re.compile(rf"[{mark}]\d[^.,]*$"), re.compile(_grouped(mark, other))
-            return sum(bool(last.search(cell)) and not grouped.match(cell) for cell in numbers)
+            numbers = (cell for cell in distinct if mark in cell and is_number_like(cell))
+            return (True for cell in numbers if last.search(cell) and not grouped.match(cell))
 
-        points, commas = proofs(".", ","), proofs(",", ".")
+        # Points need only outnumber the commas.
+        commas = sum(proofs(",", "."))
+        points = sum(islice(proofs(".", ","), commas + 1))
         decimal, other = (",", ".") if commas > points else (".", ",")
         return cls(decimal, cls.thousands + other * (bool(points) != bool(commas)))
 
