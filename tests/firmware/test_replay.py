@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import kafedge
 from kafedge.cli import main
 from kafedge.edge import firmware, port, qemu, replay, scripts
 
@@ -120,3 +121,14 @@ def test_replay_through_a_port(needs_qemu, run, fleet):
     for figures in (json.loads(result.stdout) for result in results):
         assert (figures["readings"], figures["mismatches"]) == (fleet.n_rows, 0)
         assert figures["ticks_per_reading"] > 1000
+
+
+def test_simulators_that_share_a_fleet_answer_as_one_does(monkeypatch):
+    exported = kafedge.export(kafedge.RulModel().fit(kafedge.simulate_fleet(10), calibrate=False))
+    fleet, shares = kafedge.simulate_test_fleet(6), []
+    alone = kafedge.replay(exported, fleet)
+    monkeypatch.setattr("kafedge.edge.replayer._ROWS_FOR_ONE", 50)
+    together = kafedge.replay(exported, fleet, advance=shares.append)
+    assert together.predictions.equals(alone.predictions)
+    assert (together.figures["mismatches"], sum(shares)) == (0, pytest.approx(1))
+    assert together.figures["stack_bytes"] == alone.figures["stack_bytes"]

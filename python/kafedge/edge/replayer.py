@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +27,8 @@ from kafedge.rul.evaluation import evaluate
 # Unicorn is slow while its clock runs, so it clocks a spread of rows: fewer, the longer each takes.
 _LEAST_CLOCKED, _MOST_CLOCKED = 8, 100
 _CLOCKED_TICKS = 1_500_000
+# A simulator takes one core, so several share a fleet. How many is the same on any machine.
+_MOST_SIMULATORS, _ROWS_FOR_ONE = 4, 5000
 
 
 @dataclass(frozen=True)
@@ -94,14 +99,19 @@ def replay(
     file = ModelFile.open(model)
 
     def run(script: Script) -> tuple[dict[str, Any], Words]:
-        with connect(learns=file.host.learns, simulator=simulator, port=port, baud=baud) as device:
-            device.install(file.data)
-            ticks, answers = _run(device, script, advance)
+        count = min(len(script.expected) // _ROWS_FOR_ONE, _MOST_SIMULATORS)
+        parts = script.by_units(1 if file.host.learns or port is not None else max(count, 1))
+        boot = partial(connect, learns=file.host.learns, simulator=simulator, port=port, baud=baud)
+        with ExitStack() as stack:
+            devices = [stack.enter_context(boot()) for _ in parts]
+            for device in devices:
+                device.install(file.data)
+            ticks, answers = _run([*map(_Pass, devices, parts)], advance)
             return {
                 "readings": len(answers),
                 "mismatches": int((answers != script.expected).any(axis=1).sum()),
-                **_speed(ticks, device.line.ticks_per_instruction),
-                **_sizes(device, len(file.data)),
+                **_speed(ticks, devices[0].line.ticks_per_instruction),
+                **_sizes(devices, len(file.data)),
             }, np.ascontiguousarray(answers.T)
 
     if file.host.is_stream:
@@ -135,25 +145,53 @@ def _scores(file: ModelFile, fleet: Fleet, given: Answers) -> dict[str, Any]:
     return evaluate(host, Answers(np.hstack([given.rows, outlooks])), fleet, file.inputs.cap)
 
 
-def _run(device: Device, script: Script, advance: Callable[[float], None]) -> tuple[Words, Words]:
-    """The ticks of each row that was clocked, and the answer to every row."""
-    rows = [i for i, (command, _) in enumerate(script.requests) if command == script.command]
-    replies: list[bytes] = []
-    place = 0
-    while len(replies) <= rows[-1]:
-        done, clocked = len(replies), rows[min(place, len(rows) - 1)]
-        replies += device.call_all(script.requests[done:clocked])
-        with device.line.clock_running():
-            replies.append(device.call(*script.requests[clocked]))
-        share = int.from_bytes(replies[-1][:4], "little") / _CLOCKED_TICKS
-        place += math.ceil(len(rows) * min(max(share, 1 / _MOST_CLOCKED), 1 / _LEAST_CLOCKED))
-        advance((len(replies) - done) / len(script.requests))
-    replies += device.call_all(script.requests[len(replies) :])
+class _Pass:
+    """One device's way through its script."""
 
-    width = 1 + script.expected.shape[1] // script.replies
-    parts = (reply[: 4 * width] for row in rows for reply in replies[row : row + script.replies])
-    words = np.frombuffer(b"".join(parts), "<u4").reshape(len(rows), -1, width)
-    ticks, answers = words[:, 0, 0], words[:, :, 1:].reshape(len(rows), -1)
+    def __init__(self, device: Device, script: Script) -> None:
+        self.device, self.script, self.replies = device, script, list[bytes]()
+        self._rows, self._place = script.rows, 0
+
+    def go_on(self) -> None:
+        """As far as the next row to clock, or to the end."""
+        end = self._rows[self._place] if self._place < len(self._rows) else None
+        self.replies += self.device.call_all(self.script.requests[len(self.replies) : end])
+
+    def clock(self, all_rows: int) -> None:
+        """Send that row. The longer it takes, the larger the share of all rows before the next."""
+        if self._place >= len(self._rows):
+            return
+        with self.device.line.clock_running():
+            self.replies.append(self.device.call(*self.script.requests[len(self.replies)]))
+        share = int.from_bytes(self.replies[-1][:4], "little") / _CLOCKED_TICKS
+        step = math.ceil(all_rows * min(max(share, 1 / _MOST_CLOCKED), 1 / _LEAST_CLOCKED))
+        # The last row is always among them.
+        self._place = min(self._place + step, max(len(self._rows) - 1, self._place + 1))
+
+    def words(self) -> Words:
+        """For each row and each of its replies: the ticks, and then the answer."""
+        count = self.script.replies
+        width = 1 + self.script.expected.shape[1] // count
+        parts = (it[: 4 * width] for row in self._rows for it in self.replies[row : row + count])
+        return np.frombuffer(b"".join(parts), "<u4").reshape(len(self._rows), -1, width)
+
+
+def _run(passes: list[_Pass], advance: Callable[[float], None]) -> tuple[Words, Words]:
+    """The ticks of each row that was clocked, and the answer to every row."""
+    rows = sum(len(it.script.expected) for it in passes)
+    done, requests = 0, sum(len(it.script.requests) for it in passes)
+    with ThreadPoolExecutor(len(passes)) as threads:
+        while done < requests:
+            others = threads.map(_Pass.go_on, passes[1:])
+            passes[0].go_on()
+            list(others)
+            # One at a time, as Unicorn's clock runs in Python.
+            for one in passes:
+                one.clock(rows)
+            before, done = done, sum(len(it.replies) for it in passes)
+            advance((done - before) / requests)
+    words = np.concatenate([it.words() for it in passes])
+    ticks, answers = words[:, 0, 0], words[:, :, 1:].reshape(rows, -1)
     return ticks[ticks > 0], answers
 
 
@@ -165,8 +203,8 @@ def _speed(ticks: Words, ticks_per_instruction: float | None) -> dict[str, int |
     return {"instructions_per_reading": mean, "most_instructions": most}
 
 
-def _sizes(device: Device, model_bytes: int) -> dict[str, int]:
-    footprint = device.measure()
+def _sizes(devices: list[Device], model_bytes: int) -> dict[str, int]:
+    footprint = max((device.measure() for device in devices), key=lambda it: it.stack)
     return {
         "flash_bytes": footprint.firmware + model_bytes,
         "model_bytes": model_bytes,

@@ -1,7 +1,8 @@
 """Turns data into the requests that replay it, and the answers that the host gives to them."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,6 +26,25 @@ class Script:
     """The bits of the host's answer to each of those."""
     replies: int = 1
     """How many requests in a row, from each of those on, fetch that answer."""
+
+    @property
+    def rows(self) -> list[int]:
+        """The places of the requests that carry a row."""
+        return [at for at, (command, _) in enumerate(self.requests) if command == self.command]
+
+    def by_units(self, count: int) -> list[Self]:
+        """At most so many parts of like length, cut where a unit begins."""
+        size, rows = len(self.requests), self.rows
+        new = [at for at, (command, _) in enumerate(self.requests) if command == Command.NEW_UNIT]
+        places = np.searchsorted(new, np.arange(1, count) * size / count)
+        return [
+            replace(
+                self,
+                requests=self.requests[first:end],
+                expected=self.expected[slice(*np.searchsorted(rows, [first, end]))],
+            )
+            for first, end in pairwise(sorted({0, *([*new, size][at] for at in places), size}))
+        ]
 
 
 def for_fleet(model: _native.EdgeModel, fleet: Fleet, inputs: Inputs) -> Script:
