@@ -14,7 +14,6 @@ pub(super) const DEFINITION: Definition = Definition {
 
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
     if sample.admissible {
-        let nearest = (filter.dictionary.room() == 0).then(|| filter.nearest());
-        qklms::update(filter, sample, nearest.flatten(), true);
+        qklms::update(filter, sample, filter.nearest(), true);
     }
 }

@@ -81,11 +81,12 @@ pub fn count<T: Real>(
     nearest: Nearest<T>,
 ) -> Place {
     let place = place(filter, nearest);
+    let square = nearest.map_or(T::zero(), |(_, square)| square);
     match place {
         Place::Nearest(_) => {}
-        Place::Added(_) => _ = filter.dictionary.push(x),
+        Place::Added(_) => _ = replacement::add(filter, x, square),
         Place::Replaced(index) => {
-            replacement::replace(filter, index, x);
+            replacement::replace(filter, index, x, square);
             State::of(filter).counts[index] = T::zero();
         }
     }

@@ -51,7 +51,7 @@ fn rule(spec: &Spec) -> Replaces {
     }
 }
 
-/// The least gap, the gaps, the samples left to rehearse in, the clock, the turn, and each
+/// A bound on the least gap, the gaps, the samples left to rehearse in, the clock, the turn, and each
 /// centre's idle rounds, count and means.
 ///
 /// No two centres' squared distance is below both their gaps, so zeros are a valid start.
@@ -110,11 +110,18 @@ fn closest_pair<T: Real>(filter: &mut Filter<T>) -> Option<([usize; 2], T)> {
     None
 }
 
-/// Puts `x` in the place of a centre.
-pub(super) fn replace<T: Real>(filter: &mut Filter<T>, index: usize, x: &[T]) {
-    // The other bounds may now be too high, but only for pairs that this centre's bound covers.
-    let [least_gap, gaps] = carve(filter.replacement.state, [1, filter.dictionary.size()]);
-    (least_gap[0], gaps[index]) = (T::zero(), T::zero());
+/// Makes a centre of `x`, whose squared distance from every centre is at least `square`.
+pub(super) fn add<T: Real>(filter: &mut Filter<T>, x: &[T], square: T) -> usize {
+    let index = filter.dictionary.push(x);
+    if let Some(gap) = filter.replacement.state.get_mut(1 + index) {
+        *gap = square;
+    }
+    index
+}
+
+/// The same, in the place of a crowded centre. The least gap can only grow, so it stays a bound.
+pub(super) fn replace<T: Real>(filter: &mut Filter<T>, index: usize, x: &[T], square: T) {
+    filter.replacement.state[1 + index] = square;
     filter.dictionary.replace(index, x);
 }
 
@@ -146,9 +153,11 @@ pub(super) fn place<T: Real>(
     let place = if !novel {
         Place::Nearest(index)
     } else if filter.dictionary.room() > 0 {
-        Place::Added(filter.dictionary.push(sample.x))
+        Place::Added(add(filter, sample.x, square))
     } else if let Some((pair, gap)) = crowded(filter, square) {
-        Place::Replaced(merge(filter, pair, gap, sample.x))
+        let leaving = merge(filter, pair, gap);
+        replace(filter, leaving, sample.x, square);
+        Place::Replaced(leaving)
     } else {
         Place::Nearest(index)
     };
@@ -158,8 +167,8 @@ pub(super) fn place<T: Real>(
     place
 }
 
-/// Projects the lighter of two centres on the other, and gives its place to `x`.
-fn merge<T: Real>(filter: &mut Filter<T>, [first, second]: [usize; 2], gap: T, x: &[T]) -> usize {
+/// Projects the lighter of two centres on the other, and returns it.
+fn merge<T: Real>(filter: &mut Filter<T>, [first, second]: [usize; 2], gap: T) -> usize {
     let dictionary = &mut filter.dictionary;
     let size = |index: usize| {
         let runs = dictionary.weights.chunks(dictionary.stride);
@@ -176,7 +185,6 @@ fn merge<T: Real>(filter: &mut Filter<T>, [first, second]: [usize; 2], gap: T, x
         weights[heir] += exp2(scale * gap) * weights[leaving];
         weights[leaving] = T::zero();
     }
-    replace(filter, leaving, x);
     leaving
 }
 
