@@ -9,10 +9,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
 /// Enough work to be worth a thread's waking.
 const WORK_PER_TASK: usize = 1 << 20;
 
-/// How many rows a task should measure against these centres. It is even, as rows go in pairs.
+/// How many rows a task should measure against these centres. Rows go four at a time.
 pub(crate) fn rows_per_task<T: Real>(expansion: Expansion<T>) -> usize {
     let work_per_row = (expansion.inputs() + 16) * (expansion.size() + 4);
-    WORK_PER_TASK.div_ceil(work_per_row).next_multiple_of(2)
+    WORK_PER_TASK.div_ceil(work_per_row).next_multiple_of(4)
 }
 
 struct Workers {

@@ -1,6 +1,6 @@
 //! A filter's centres and weights, as they change.
 
-use crate::expansion::{Expansion, TILE, place};
+use crate::expansion::{Expansion, TILE, lines_of};
 use crate::kernel::Kernel;
 use crate::simd::{Cpu, Real};
 
@@ -71,11 +71,9 @@ impl<T: Real> Dictionary<'_, T> {
     }
 
     pub fn replace(&mut self, index: usize, center: &[T]) {
-        let places = self.tiles[place(self.inputs, index)..]
-            .iter_mut()
-            .step_by(TILE);
-        for (place, &value) in places.zip(center) {
-            *place = value;
+        let lines = &mut self.tiles.as_chunks_mut::<TILE>().0[lines_of(self.inputs, index)];
+        for (line, &value) in lines.iter_mut().zip(center) {
+            line[index % TILE] = value;
         }
     }
 
@@ -84,16 +82,17 @@ impl<T: Real> Dictionary<'_, T> {
     pub(crate) fn rotate_in(&mut self, leaving: usize, center: &[T]) {
         let (inputs, len) = (self.inputs, self.size());
         let lines = &mut self.tiles.as_chunks_mut::<TILE>().0[..len.div_ceil(TILE) * inputs];
-        let first = leaving / TILE * inputs;
-        for line in first..lines.len() {
-            let carried = lines.get(line + inputs).map_or(T::zero(), |next| next[0]);
-            let lanes = &mut lines[line];
-            if line < first + inputs {
-                lanes.copy_within(leaving % TILE + 1.., leaving % TILE);
-            } else {
-                lanes.copy_within(1.., 0);
+        let (lines, lane) = (&mut lines[leaving / TILE * inputs..], leaving % TILE);
+        // The centres before it in its tile first move over it, so that whole tiles can move back.
+        for line in &mut lines[..inputs] {
+            line.copy_within(..lane, 1);
+        }
+        for first in (0..lines.len()).step_by(inputs) {
+            let (tile, later) = lines[first..].split_at_mut(inputs);
+            tile.as_flattened_mut().copy_within(1.., 0);
+            for (input, line) in tile.iter_mut().enumerate() {
+                line[TILE - 1] = later.get(input).map_or(T::zero(), |next| next[0]);
             }
-            lanes[TILE - 1] = carried;
         }
         self.replace(len - 1, center);
     }

@@ -1,6 +1,6 @@
 //! The function that a filter has learned, Σ αⱼ κ(x, cⱼ), and how it is evaluated.
 
-use core::{mem, ops::Range};
+use core::{array, ops::Range};
 
 use pulp::Simd;
 
@@ -63,11 +63,8 @@ impl<'a, T: Real> Expansion<'a, T> {
     }
 
     pub fn center(&self, index: usize) -> impl Iterator<Item = T> + use<'a, T> {
-        self.tiles[place(self.inputs, index)..]
-            .iter()
-            .step_by(TILE)
-            .take(self.inputs)
-            .copied()
+        let lines = &self.tiles.as_chunks::<TILE>().0[lines_of(self.inputs, index)];
+        lines.iter().map(move |line| line[index % TILE])
     }
 
     pub(crate) fn copy_center(&self, index: usize, to: &mut [T]) {
@@ -146,20 +143,25 @@ impl<'a, T: Real> Expansion<'a, T> {
 
     /// The value at `x`. The trace changes no bit of it.
     pub fn evaluate(&self, x: &[T], trace: &mut Trace<T>) -> T {
-        let mut traces = [mem::take(trace)];
-        let [value] = self.evaluate_rows([x], &mut traces);
-        [*trace] = traces;
+        let [value] = self.evaluate_rows([x], array::from_mut(trace));
         value
     }
 
-    /// The values at several inputs, which share each load of a centre. The bits are `evaluate`'s.
+    /// The values at four inputs, which share each load of a centre. The bits are `evaluate`'s.
     ///
-    /// The traces all keep the same things. Two rows suit 16 registers, and four suit 32.
-    pub fn evaluate_rows<const R: usize>(
-        &self,
-        rows: [&[T]; R],
-        traces: &mut [Trace<T>; R],
-    ) -> [T; R] {
+    /// The traces all keep the same things.
+    pub fn evaluate_four(&self, rows: [&[T]; 4], traces: &mut [Trace<T>; 4]) -> [T; 4] {
+        if self.cpu.has_avx512() {
+            return self.evaluate_rows(rows, traces);
+        }
+        // Sixteen registers have room for only two rows.
+        let ([a, b, c, d], pairs) = (rows, traces.as_chunks_mut().0);
+        let [a, b] = self.evaluate_rows([a, b], &mut pairs[0]);
+        let [c, d] = self.evaluate_rows([c, d], &mut pairs[1]);
+        [a, b, c, d]
+    }
+
+    fn evaluate_rows<const R: usize>(&self, rows: [&[T]; R], traces: &mut [Trace<T>; R]) -> [T; R] {
         dispatch!(widest self.cpu, |v| self.sum_by_tiles(v, rows, traces))
     }
 
@@ -224,7 +226,7 @@ impl<'a, T: Real> Expansion<'a, T> {
             for band in 0..self.bands {
                 let start = band * self.stride + first;
                 let weights = v.view(&self.weights[start..][..covered]).as_chunks::<N>().0;
-                let mut kept: [&mut [_]; R] = core::array::from_fn(|_| Default::default());
+                let mut kept: [&mut [_]; R] = array::from_fn(|_| Default::default());
                 for (kept, trace) in kept.iter_mut().zip(&mut *traces) {
                     let values = trace.kernel.get_mut(start..start + covered);
                     *kept = v.view_mut(values.unwrap_or_default()).as_chunks_mut().0;
@@ -270,18 +272,22 @@ impl<'a, T: Real> Expansion<'a, T> {
             );
             let mut sums = [[v.splat(T::zero()); N]; R];
             for input in 0..inputs {
+                // Row by row: in the other order the compiler keeps every difference, and spills.
+                let mut centers = sums[0];
                 unrolled!(n < N, {
-                    let center = v.view(&tiles[n][input][lane + n * lanes % TILE..][..lanes])[0];
-                    for (sums, row) in sums.iter_mut().zip(rows) {
-                        let x = v.splat(row[input]);
-                        let difference = T::minus(v.simd, x, center);
+                    centers[n] = v.view(&tiles[n][input][lane + n * lanes % TILE..][..lanes])[0];
+                });
+                unrolled!(r < R, {
+                    let x = v.splat(rows[r][input]);
+                    unrolled!(n < N, {
+                        let difference = T::minus(v.simd, x, centers[n]);
                         let (a, b) = if DISTANCE {
                             (difference, difference)
                         } else {
-                            (x, center)
+                            (x, centers[n])
                         };
-                        sums[n] = T::times_plus(v.simd, a, b, sums[n]);
-                    }
+                        sums[r][n] = T::times_plus(v.simd, a, b, sums[r][n]);
+                    });
                 });
             }
             *measures = sums;
@@ -289,9 +295,10 @@ impl<'a, T: Real> Expansion<'a, T> {
     }
 }
 
-/// Where a centre's first input is stored.
-pub(crate) fn place(inputs: usize, index: usize) -> usize {
-    index / TILE * TILE * inputs + index % TILE
+/// The lines of a centre's tile.
+#[inline]
+pub(crate) fn lines_of(inputs: usize, index: usize) -> Range<usize> {
+    index / TILE * inputs..(index / TILE + 1) * inputs
 }
 
 #[inline(always)]

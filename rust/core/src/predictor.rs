@@ -59,19 +59,11 @@ impl<T: Real> Predictor<'_, T> {
                 }
             });
         }
-        match cpu.has_avx512() {
-            true => self.sums_by::<4>(rows, sums),
-            false => self.sums_by::<2>(rows, sums),
-        }
-    }
-
-    fn sums_by<const R: usize>(&self, rows: &[T], sums: &mut [T]) {
-        let mut rows = rows.chunks_exact(self.expansion.inputs);
-        let (groups, rest) = sums.as_chunks_mut::<R>();
+        let mut rows = rows.chunks_exact(inputs);
+        let (groups, rest) = sums.as_chunks_mut();
         for group in groups {
             let rows = array::from_fn(|_| rows.next().expect("a row for each sum"));
-            *group =
-                (self.expansion).evaluate_rows(rows, &mut array::from_fn(|_| Trace::default()));
+            *group = (self.expansion).evaluate_four(rows, &mut Default::default());
         }
         for (sum, x) in rest.iter_mut().zip(rows) {
             *sum = self.sum(x, &mut Trace::default());

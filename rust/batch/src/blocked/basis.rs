@@ -107,7 +107,7 @@ impl Basis {
                 expansion.coherence(arrival.x, &probe.trace(arrival.x))
             };
             if let Some(pivot) = admit(arrival.index, &arrival.candidate, &mut coherence) {
-                self.push_row(column, pivot.wide().sqrt());
+                self.push_row(column, pivot.wide().sqrt(), dictionary.room());
                 dictionary.push(arrival.x);
                 arrival.admitted = true;
             }
@@ -179,10 +179,10 @@ impl Basis {
         arrival.explain(self.cpu, &column[new]);
     }
 
-    fn push_row(&mut self, column: usize, diagonal: f64) {
+    fn push_row(&mut self, column: usize, diagonal: f64, room: usize) {
         let size = self.size;
         if size == self.transposed.ncols() {
-            dense::grow(&mut self.transposed, size + 32);
+            dense::grow(&mut self.transposed, size + 32, size + room);
         }
         let row = self.transposed.col_as_slice_mut(size);
         row[..size].copy_from_slice(&self.block.column(column)[..size]);

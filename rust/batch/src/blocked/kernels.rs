@@ -1,6 +1,6 @@
 //! Blocks of kernel values, one column for each sample.
 
-use std::ops::Range;
+use std::{array, ops::Range};
 
 use faer::{Mat, MatMut, MatRef};
 use kafedge_core::{Cpu, Expansion, Nearest, Real, TILE, Trace};
@@ -83,8 +83,9 @@ pub enum Wanted {
 pub struct Probe<'a, T> {
     expansion: Expansion<'a, T>,
     first: usize,
-    kernels: [Vec<T>; 2],
-    square_distances: [Vec<T>; 2],
+    /// Each has room for four samples, or is empty.
+    kernels: Vec<T>,
+    square_distances: Vec<T>,
 }
 
 /// One sample against a probe's centres.
@@ -99,7 +100,7 @@ impl<'a, T: Real> Probe<'a, T> {
         let (first, bands) = (centers.start, usize::from(wanted != Wanted::Distances));
         let expansion = expansion.with_bands(bands).covering(centers);
         let padded = expansion.size().next_multiple_of(TILE);
-        let zeros = |kept| [(); 2].map(|()| vec![T::zero(); usize::from(kept) * padded]);
+        let zeros = |kept| vec![T::zero(); usize::from(kept) * 4 * padded];
         Self {
             expansion,
             first,
@@ -108,29 +109,29 @@ impl<'a, T: Real> Probe<'a, T> {
         }
     }
 
-    fn traces(&mut self) -> [Trace<'_, T>; 2] {
-        let mut pairs = self.kernels.iter_mut().zip(&mut self.square_distances);
-        [(); 2].map(|()| {
-            let (kernel, square_distances) = pairs.next().expect("two of each");
-            Trace {
-                kernel,
-                square_distances,
-            }
+    fn traces(&mut self) -> [Trace<'_, T>; 4] {
+        let padded = self.expansion.size().next_multiple_of(TILE).max(1);
+        let mut kernels = self.kernels.chunks_mut(padded);
+        let mut square_distances = self.square_distances.chunks_mut(padded);
+        array::from_fn(|_| Trace {
+            kernel: kernels.next().unwrap_or_default(),
+            square_distances: square_distances.next().unwrap_or_default(),
         })
     }
 
     fn measures(&self, slot: usize) -> Measures<'_, T> {
-        let own = self.first % TILE..self.expansion.size();
+        let start = slot * self.expansion.size().next_multiple_of(TILE);
+        let own = start + self.first % TILE..start + self.expansion.size();
         Measures {
             first: self.first,
-            kernel: self.kernels[slot].get(own.clone()).unwrap_or_default(),
-            square_distances: self.square_distances[slot].get(own).unwrap_or_default(),
+            kernel: self.kernels.get(own.clone()).unwrap_or_default(),
+            square_distances: self.square_distances.get(own).unwrap_or_default(),
         }
     }
 
     /// Whole tiles, as the core takes them.
     pub fn trace(&mut self, x: &[T]) -> Trace<'_, T> {
-        let (expansion, [mut trace, _]) = (self.expansion, self.traces());
+        let (expansion, [mut trace, ..]) = (self.expansion, self.traces());
         expansion.evaluate(x, &mut trace);
         trace
     }
@@ -140,20 +141,23 @@ impl<'a, T: Real> Probe<'a, T> {
         self.measures(0)
     }
 
-    /// Measures rows two at a time, which is quicker, and hands each on with what came beside it.
+    /// Measures rows four at a time, which is quicker, and hands each on with what came beside it.
     pub fn measure_each<'x, Item>(
         &mut self,
-        mut rows: impl Iterator<Item = (&'x [T], Item)>,
+        rows: impl Iterator<Item = (&'x [T], Item)>,
         mut visit: impl FnMut(Item, Measures<T>),
     ) {
-        let expansion = self.expansion;
-        while let Some((x, item)) = rows.next() {
-            let Some((next_x, next_item)) = rows.next() else {
-                return visit(item, self.measure(x));
+        let (expansion, mut rows) = (self.expansion, rows.fuse());
+        loop {
+            let group: [_; 4] = array::from_fn(|_| rows.next());
+            let [Some((a, _)), Some((b, _)), Some((c, _)), Some((d, _))] = group else {
+                return (group.into_iter().flatten())
+                    .for_each(|(x, item)| visit(item, self.measure(x)));
             };
-            expansion.evaluate_rows([x, next_x], &mut self.traces());
-            visit(item, self.measures(0));
-            visit(next_item, self.measures(1));
+            expansion.evaluate_four([a, b, c, d], &mut self.traces());
+            for (slot, (_, item)) in group.into_iter().flatten().enumerate() {
+                visit(item, self.measures(slot));
+            }
         }
     }
 }

@@ -35,12 +35,12 @@ pub(super) fn solve<T: Real>(
     }
 
     // Factored back to front, the Gram matrix is RᵀR with R lower, and its inverse has root R⁻¹.
-    let Sums { gram, moments } = sums;
-    let reversed = cholesky(gram.transpose().reverse_rows_and_cols());
-    drop(gram);
-    let inverse = dense::inverse(reversed.as_ref());
-    drop(reversed);
-    let root = dense::lower_half(inverse.transpose().reverse_rows_and_cols());
+    // Two matrices take turns, since the system must clear the pages of each new one.
+    let Sums { mut gram, moments } = sums;
+    let mut root = cholesky(gram.transpose().reverse_rows_and_cols());
+    dense::invert_into(root.as_ref(), &mut gram);
+    root.fill(0.0);
+    dense::copy_lower_half(gram.transpose().reverse_rows_and_cols(), &mut root);
     let whitened = times(root.transpose(), moments.as_ref());
     let weights = times(root.as_ref(), whitened.as_ref());
     Ok(Estimate { weights, root })

@@ -44,11 +44,16 @@ fn lower_entries(size: usize, mut visit: impl FnMut(usize, usize)) {
 /// A column-major copy, with zeros above the diagonal.
 pub fn lower_half(matrix: MatRef<f64>) -> Mat<f64> {
     let mut copy = Mat::zeros(matrix.nrows(), matrix.nrows());
+    copy_lower_half(matrix, &mut copy);
+    copy
+}
+
+/// Leaves the entries above the diagonal as they are.
+pub fn copy_lower_half(matrix: MatRef<f64>, copy: &mut Mat<f64>) {
     match matrix.row_stride() {
         1 => copy.copy_from_triangular_lower(matrix),
         _ => lower_entries(matrix.nrows(), |i, j| copy[(i, j)] = matrix[(i, j)]),
     }
-    copy
 }
 
 /// The symmetric matrix with this lower half.
@@ -60,10 +65,12 @@ pub(super) fn mirrored(lower: MatRef<f64>) -> Mat<f64> {
 }
 
 /// Extends a square matrix with zeros, leaving room so that it is not moved at every block.
-pub fn grow(matrix: &mut Mat<f64>, size: usize) {
+/// It will never need a size above `most`.
+pub fn grow(matrix: &mut Mat<f64>, size: usize, most: usize) {
+    let size = size.min(most);
     if size > matrix.col_stride().unsigned_abs() {
         // An odd number of cache lines keeps the columns in different cache sets.
-        let room = (size + size / 2).next_multiple_of(8) | 8;
+        let room = most.min(2 * size).next_multiple_of(8) | 8;
         matrix.reserve(room, room);
     }
     matrix.resize_with(size, size, |_, _| 0.0);

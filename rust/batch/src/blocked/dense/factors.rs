@@ -73,8 +73,13 @@ fn factor_in_place<T: Number>(mut rest: MatMut<T>, stop: Stop) -> Result<bool, F
 
 pub fn inverse(lower: MatRef<f64>) -> Mat<f64> {
     let mut inverse = Mat::zeros(lower.nrows(), lower.nrows());
-    triangular_inverse::invert_lower_triangular(inverse.as_mut(), lower, Par::Seq);
+    invert_into(lower, &mut inverse);
     inverse
+}
+
+/// Leaves the entries above the diagonal as they are.
+pub fn invert_into(lower: MatRef<f64>, inverse: &mut Mat<f64>) {
+    triangular_inverse::invert_lower_triangular(inverse.as_mut(), lower, Par::Seq);
 }
 
 /// `columns` ← L⁻¹·`columns`.
