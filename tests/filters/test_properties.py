@@ -26,6 +26,7 @@ pytestmark = [every_filter, both_dtypes]
 TOLERANCE = {"float64": 1e-8, "float32": 2e-3}
 # These answer `learn_one` from their factor, and `predict_one` from their weights.
 FACTORED = {"krls", "sw-krls", "ex-krls", "qkrls", "ald-krls", "qald-krls", "ans-qkrls"}
+FACTORED |= {"fb-krls", "krls-t"}
 
 
 def assert_agree(outputs, expected, dtype):

@@ -26,6 +26,7 @@ _HEADER = struct.Struct("<8H14f")
 _SPEC = struct.Struct("<H6xd24xd216xQ")
 # By kind, the words for each centre and for one more: QKRLS, and the seven gradient filters.
 _REPLACING = {13: 1, **dict.fromkeys((3, 4, 5, 6, 8, 19, 20), 4)}
+_TRACKER = 17
 _OPEN = 1e30
 _PROBABILITIES = (0, 0.002, 0.05, 0.5, 0.95, 1)
 _AUGMENTATION = {
@@ -58,19 +59,23 @@ def migrate(data: bytes, device_model: bytes | None) -> bytes:
 
 
 def saved_filter(old: bytes) -> bytes:
-    return old + _replacement_state(old)
+    return old + _added_state(old)
 
 
-def _replacement_state(old: bytes) -> bytes:
-    """What a saved filter now has at its end, if its kind replaces centres.
+def _added_state(old: bytes) -> bytes:
+    """What a saved filter now has at its end.
 
-    It starts with the least distance between two centres. At infinity, none is ever replaced.
+    KRLS-T has its last sample's change, which is none. A kind that replaces centres starts with the
+    least distance between two: at infinity, none is ever replaced.
     """
     if len(old) < _SPEC.size:
         return b""
     kind, kernel, budget, number_bytes = _SPEC.unpack_from(old)
-    is_gaussian = kernel == 0 and number_bytes in (4, 8) and 1 <= budget <= len(old)
-    if not is_gaussian or kind not in _REPLACING:
+    if number_bytes not in (4, 8) or not 1 <= budget <= len(old):
+        return b""
+    if kind == _TRACKER:
+        return bytes(number_bytes * (2 + int(budget)))
+    if kernel != 0 or kind not in _REPLACING:
         return b""
     words = np.zeros(_REPLACING[kind] * (1 + int(budget)), f"<f{number_bytes}")
     words[0] = np.inf
@@ -126,7 +131,7 @@ def model_sections(old: dict[str, bytes]) -> dict[str, bytes]:
 def _device_model(old: Sections) -> bytes:
     body = {tag: old[tag] for tag in ("KSUM", "LERN") if tag in old}
     if "LERN" in body:
-        body["LERN"] += _replacement_state(body["LERN"][4:])
+        body["LERN"] += _added_state(body["LERN"][4:])
     metadata = json.loads(old.get("META", b"{}"))
     if "LIFE" in old:
         return Frontend(stage_sections(_stages(old["LIFE"])), metadata).sealed(body)
@@ -141,7 +146,7 @@ def _state(old: Sections, device_model: bytes) -> bytes:
     model = unpack(device_model, "edge")
     sections = {**old, "MDID": checksum(_device_model(model))}
     if "FILT" in old and "LERN" in model:
-        sections["FILT"] += _replacement_state(model["LERN"][4:])
+        sections["FILT"] += _added_state(model["LERN"][4:])
     if "UNIT" in old and "LIFE" in model:
         sections["UNIT"] = _unit(np.frombuffer(old["UNIT"], "<f4"), model["LIFE"])
     return pack("state", sections)

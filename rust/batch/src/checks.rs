@@ -115,7 +115,7 @@ pub(crate) fn check_values<T: Real>(
     place: impl Fn(usize) -> String,
 ) -> Result<(), FilterError> {
     // A sum of squares is the quickest pass, and nearly always settles it.
-    if Cpu::detect().dot(values, values) < T::LIMIT * T::LIMIT {
+    if Cpu::detect().square_length(values) < T::LIMIT * T::LIMIT {
         return Ok(());
     }
     let Some(index) = values.iter().position(|&value| !within_limit(&[value])) else {

@@ -4,14 +4,16 @@ use core::mem;
 
 use pulp::Simd;
 
-use super::triangle::{PANEL, Panel, Triangle, beside, shared};
-use crate::simd::{Real, Rotation, Vectors, dispatch};
+use super::triangle::{PANEL, Panel, Triangle, beside, panels, shared};
+use crate::simd::{LONG, Real, Rotation, Vectors, dispatch};
 
 impl<T: Real> Triangle<'_, T> {
     /// Replaces each x by L⁻¹x. Their entries before `first` must be 0.
     pub(crate) fn solve<const R: usize>(&mut self, first: usize, mut vectors: [&mut [T]; R]) {
-        let (singles, panels) = self.panels(first, PANEL);
-        dispatch!(self.cpu, |v| {
+        // Starting with a whole panel gives the same bits whatever `first` is.
+        let rest = (self.size() - first).next_multiple_of(PANEL);
+        let (singles, panels) = panels(self.size().saturating_sub(rest)..self.size(), PANEL);
+        dispatch!(widest self.cpu_for(LONG), |v| {
             for j in singles {
                 self.substitute_forward::<_, R, 1>(v, j, &mut vectors);
             }
@@ -39,7 +41,7 @@ impl<T: Real> Triangle<'_, T> {
                 x[b] *= head[b][0].recip();
                 scales[r][b] = -x[b];
                 for i in b + 1..B {
-                    x[i] -= head[b][i - b] * x[b];
+                    x[i] = v.times_plus(-head[b][i - b], x[b], x[i]);
                 }
             }
             *top = x;
@@ -49,8 +51,8 @@ impl<T: Real> Triangle<'_, T> {
 
     /// Replaces each x by L⁻ᵀx.
     pub fn solve_transposed<const R: usize>(&mut self, mut vectors: [&mut [T]; R]) {
-        let (singles, panels) = self.panels(0, PANEL);
-        dispatch!(self.cpu, |v| {
+        let (singles, panels) = panels(0..self.size(), PANEL);
+        dispatch!(widest self.cpu_for(LONG), |v| {
             for j in panels.rev() {
                 self.substitute_back::<_, R, PANEL>(v, j, &mut vectors);
             }
@@ -79,7 +81,7 @@ impl<T: Real> Triangle<'_, T> {
             for b in (0..B).rev() {
                 x[b] -= sums[b];
                 for i in (b + 1..B).rev() {
-                    x[b] -= head[b][i - b] * x[i];
+                    x[b] = v.times_plus(-head[b][i - b], x[i], x[b]);
                 }
                 x[b] *= head[b][0].recip();
             }
@@ -133,6 +135,7 @@ impl<T: Real> Triangle<'_, T> {
                 rotated(j - 1, rotation);
                 rotation
             },
+            |_, _, _| {},
         );
         root * root
     }

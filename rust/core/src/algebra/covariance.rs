@@ -4,16 +4,16 @@
 
 use pulp::Simd;
 
-use super::triangle::{PANEL, Panel, Triangle, beside, shared};
-use crate::simd::{Real, Vectors, dispatch};
+use super::triangle::{PANEL, Panel, Triangle, beside, panels, shared};
+use crate::simd::{LONG, Real, Vectors, dispatch};
 
 impl<T: Real> Triangle<'_, T> {
     /// Conditions P on the regressor `x`, in one pass over memory.
     ///
     /// Leaves the earlier Px in `gain`, and returns `noise` + xᵀPx.
     pub(crate) fn condition(&mut self, x: &[T], noise: T, gain: &mut [T]) -> T {
-        let (singles, panels) = self.panels(0, PANEL);
-        dispatch!(self.cpu, |v| {
+        let (singles, panels) = panels(0..self.size(), PANEL);
+        dispatch!(widest self.cpu_for(8 * LONG), |v| {
             let (mut variance, mut sums) = (noise, [T::zero(); PANEL]);
             for j in panels.rev() {
                 if j >= PANEL {
@@ -50,25 +50,27 @@ impl<T: Real> Triangle<'_, T> {
         for b in (0..B).rev() {
             let mut projection = x[b];
             for i in b + 1..B {
-                projection += head[b][i - b] * x[i];
+                projection = v.times_plus(head[b][i - b], x[i], projection);
             }
             projection += sums[b];
             let before = *variance;
             (take[b], give[b]) = (projection / before, head[b][0] * projection);
-            *variance += give[b] * projection;
+            *variance = v.times_plus(give[b], projection, before);
             head[b][0] *= before / *variance;
             gain[b] = give[b];
             for i in b + 1..B {
                 let old = head[b][i - b];
-                head[b][i - b] = old - take[b] * gain[i];
-                gain[i] += give[b] * old;
+                head[b][i - b] = v.times_plus(-take[b], gain[i], old);
+                gain[i] = v.times_plus(give[b], old, gain[i]);
             }
         }
         *top = gain;
         let mut next_below = shared(&next);
         let mut sums = [T::zero(); N];
         for (sum, column) in sums.iter_mut().zip(&mut next_below) {
-            (0..B).for_each(|i| *sum += column[i] * x[i]);
+            for i in 0..B {
+                *sum = v.times_plus(column[i], x[i], *sum);
+            }
             *column = &column[B..];
         }
         let rest = v.exchange(below, [take, give], gain_below, (x_below, next_below));

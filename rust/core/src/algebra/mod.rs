@@ -12,4 +12,5 @@ mod triangle;
 pub use pruning::Significance;
 pub use ridge::Ridge;
 pub(crate) use ridge::{pivot, ridge_words};
+pub(crate) use symmetric::Change;
 pub use triangle::{Triangle, triangle_words};

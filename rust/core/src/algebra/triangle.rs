@@ -14,10 +14,17 @@ pub const fn triangle_words(capacity: usize) -> usize {
     }
 }
 
+/// Splits columns into a few single ones, and then whole panels.
+#[inline(always)]
+pub(super) fn panels(columns: Range<usize>, width: usize) -> (Range<usize>, StepBy<Range<usize>>) {
+    let whole = columns.start + columns.len() % width;
+    (columns.start..whole, (whole..columns.end).step_by(width))
+}
+
 pub struct Triangle<'a, T> {
     values: &'a mut [T],
     capacity: usize,
-    len: usize,
+    pub(super) len: usize,
     pub(super) cpu: Cpu,
 }
 
@@ -58,15 +65,9 @@ impl<'a, T: Real> Triangle<'a, T> {
         &mut self.values[origin + column..origin + self.len]
     }
 
-    /// Splits the columns from `first` on into a few single ones, and then whole panels.
     #[inline(always)]
-    pub(super) fn panels(
-        &self,
-        first: usize,
-        width: usize,
-    ) -> (Range<usize>, StepBy<Range<usize>>) {
-        let whole = first + (self.len - first) % width;
-        (first..whole, (whole..self.len).step_by(width))
+    pub(super) fn cpu_for(&self, bytes: usize) -> Cpu {
+        self.cpu.for_vectors::<T>(self.len, bytes)
     }
 
     #[inline(always)]
@@ -85,7 +86,12 @@ impl<'a, T: Real> Triangle<'a, T> {
         let mut rest = &mut self.values[start..];
         let mut before = array::from_fn(|_| Default::default());
         let mut own = array::from_fn(|_| Default::default());
-        for column in before.iter_mut().chain(&mut own) {
+        for i in 0..A + B {
+            let column = if i < A {
+                &mut before[i]
+            } else {
+                &mut own[i - A]
+            };
             let whole;
             (whole, rest) = mem::take(&mut rest).split_at_mut(capacity - next);
             *column = &mut whole[..len - next];
@@ -111,12 +117,11 @@ impl<'a, T: Real> Triangle<'a, T> {
         cross[index..self.len].copy_from_slice(self.column(index));
     }
 
-    /// Ends a deletion, once the columns after `index` have moved back.
-    pub(super) fn close_row(&mut self, index: usize) {
-        for column in 0..index {
+    /// Deletes a row from some of the columns before it.
+    pub(super) fn close_row(&mut self, index: usize, columns: Range<usize>) {
+        for column in columns {
             self.column(column)[index - column..].copy_within(1.., 0);
         }
-        self.len -= 1;
     }
 
     /// The transpose times `x`, leaving out the diagonal.

@@ -13,7 +13,7 @@ pub(super) const DEFINITION: Definition = Definition {
         StepSize.setting(0.0, UnitInterval),
     ],
     state: |spec| layout(spec).into_iter().fold(0, usize::saturating_add),
-    scratch: |spec| spec.budget() + 1,
+    scratch: |spec| 3 * (spec.budget() + 1),
     ..Definition::KERNEL
 };
 
@@ -27,19 +27,33 @@ pub struct State<'a, T> {
     pub labels: &'a mut [T],
     pub significance: Significance<'a, T>,
     pub ridge: Ridge<'a, T>,
+    projection: &'a mut [T],
 }
 
 impl<'a, T: Real> State<'a, T> {
     pub fn of(filter: &'a mut Filter<T>) -> Self {
-        Self::new(filter.state, filter.spec, &filter.dictionary)
+        Self::new(
+            filter.state,
+            filter.scratch,
+            filter.spec,
+            &filter.dictionary,
+        )
     }
 
-    fn new(memory: &'a mut [T], spec: &Spec, dictionary: &Dictionary<T>) -> Self {
+    fn new(
+        memory: &'a mut [T],
+        scratch: &'a mut [T],
+        spec: &Spec,
+        dictionary: &Dictionary<T>,
+    ) -> Self {
         let [labels, significance, ridge] = carve(memory, layout(spec));
+        let (capacity, len) = (spec.budget() + 1, dictionary.size());
+        let (projection, scratch) = scratch.split_at_mut(capacity);
         Self {
             labels,
-            significance: Significance::new(significance),
-            ridge: Ridge::new(ridge, spec.budget() + 1, dictionary.size(), dictionary.cpu),
+            significance: Significance::new(significance, scratch),
+            ridge: Ridge::new(ridge, capacity, len, dictionary.cpu),
+            projection: &mut projection[..len],
         }
     }
 }
@@ -47,6 +61,20 @@ impl<'a, T: Real> State<'a, T> {
 /// A stored label, after a sample with this target and this kernel value at it.
 pub fn follow<T: Real>(label: T, step: T, kernel: T, y: T) -> T {
     label - step * kernel * (label - y)
+}
+
+/// Labels that follow need k itself. Such a filter predicts from its weights, and keeps them settled.
+pub(super) fn project<T: Real>(filter: &mut Filter<T>, sums: &mut [T]) {
+    if !filter.spec.has(StepSize) {
+        let mut state = State::new(
+            filter.state,
+            filter.scratch,
+            filter.spec,
+            &filter.dictionary,
+        );
+        (state.significance).solve(&mut state.ridge.factor, filter.trace.kernel);
+        sums[0] = state.ridge.predict(0, filter.trace.kernel);
+    }
 }
 
 pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
@@ -57,28 +85,27 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
         labels,
         mut significance,
         mut ridge,
-    } = State::new(filter.state, spec, dictionary);
+        projection,
+    } = State::new(filter.state, filter.scratch, spec, dictionary);
     let self_kernel = dictionary.expansion().self_kernel(x);
-    let (solved, projection) = (&mut filter.trace.kernel[..len], &mut filter.scratch[..len]);
+    let solved = &mut filter.trace.kernel[..len];
 
     let (whitened, weights) = (&mut ridge.whitened[..len], &mut dictionary.weights[..len]);
-    let step = spec.get::<T>(StepSize) * sample.weight.min(T::one());
-    if step.is_zero() {
-        ridge.factor.solve(0, [&mut *solved]);
-        projection.copy_from_slice(solved);
-        ridge.factor.solve_transposed([&mut *projection]);
-    } else {
+    let follows = spec.has(StepSize);
+    if follows {
+        let step = spec.get::<T>(StepSize) * sample.weight.min(T::one());
         for (label, &kernel) in labels.iter_mut().zip(&*solved) {
             *label = follow(*label, step, kernel, y);
         }
         // The new labels ride along with k, so the factor is still read only twice.
         whitened.copy_from_slice(&labels[..len]);
         ridge.factor.solve(0, [&mut *solved, &mut *whitened]);
-        projection.copy_from_slice(solved);
-        weights.copy_from_slice(whitened);
-        ridge
-            .factor
-            .solve_transposed([&mut *projection, &mut *weights]);
+    }
+    projection.copy_from_slice(solved);
+    if follows || significance.is_unfinished() {
+        significance.solve_back(&mut ridge.factor, projection, whitened, weights);
+    } else {
+        ridge.factor.solve_transposed([&mut *projection]);
     }
 
     let regularization = floors::weighted(spec, self_kernel, sample.weight);
@@ -95,13 +122,26 @@ pub(super) fn learn<T: Real>(filter: &mut Filter<T>, sample: &Sample<T>) {
     significance.append(projection, pivot);
     ridge.append(solved, self_kernel, regularization, &[y]);
     if let Some(leaving) = leaving {
-        let vectors = [ridge.whitened, weights, filter.scratch];
-        significance.remove(leaving, &mut ridge.factor, vectors, |_, _| {});
+        significance.remove(leaving, &mut ridge.factor, [ridge.whitened], |_, _| {});
         labels.copy_within(leaving + 1.., leaving);
         dictionary.rotate_in(leaving, x);
+        if follows {
+            settle(filter);
+        }
     } else {
         cpu.add_scaled(weights, -weight, projection);
         let index = dictionary.push(x);
         dictionary.weights[index] = weight;
     }
+}
+
+pub(super) fn settle<T: Real>(filter: &mut Filter<T>) {
+    let mut state = State::new(
+        filter.state,
+        filter.scratch,
+        filter.spec,
+        &filter.dictionary,
+    );
+    let weights = &mut filter.dictionary.weights[..state.ridge.factor.size()];
+    (state.significance).finish(&mut state.ridge.factor, state.ridge.whitened, weights);
 }

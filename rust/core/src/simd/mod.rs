@@ -10,6 +10,9 @@ pub use real::Real;
 pub(crate) use rotation::Rotation;
 pub(crate) use vectors::Vectors;
 
+/// The bytes in a long vector: see [`Cpu::for_vectors`].
+pub(crate) const LONG: usize = 1024;
+
 /// The instruction set that a filter runs on.
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu(pub(crate) pulp::Arch);
@@ -38,8 +41,22 @@ impl Cpu {
         }
     }
 
+    /// AVX-512 repays its longer sums across lanes only on vectors of at least this many bytes.
+    #[inline(always)]
+    pub(crate) fn for_vectors<T>(self, len: usize, bytes: usize) -> Self {
+        match len * size_of::<T>() < bytes {
+            true => self.up_to_avx2(),
+            false => self,
+        }
+    }
+
     pub fn dot<T: Real>(self, a: &[T], b: &[T]) -> T {
         dispatch!(self, |v| v.dot(a, b))
+    }
+
+    /// The dot product of a vector with itself, as fast as memory can deliver it.
+    pub fn square_length<T: Real>(self, values: &[T]) -> T {
+        dispatch!(widest self.for_vectors::<T>(values.len(), LONG), |v| v.dot(values, values))
     }
 
     /// `y += scale * x`.
@@ -56,7 +73,7 @@ impl Cpu {
 /// Compiles the body once for each instruction set, and runs the one for this [`Cpu`].
 ///
 /// Whatever the body calls must be `#[inline(always)]`, or it is built for the baseline.
-/// Only `widest` uses AVX-512: loops that wait on memory gain nothing from it.
+/// Only `widest` uses AVX-512, which short vectors gain nothing from.
 macro_rules! dispatch {
     (widest $cpu:expr, |$vectors:ident| $body:expr) => {
         match $cpu.0 {

@@ -49,6 +49,10 @@ pub trait Registers: Sized + 'static {
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Register<S>;
     fn total<S: Simd>(simd: S, register: Self::Register<S>) -> Self;
     fn low_bits_to_exponent<S: Simd>(register: Self::Register<S>) -> Self::Register<S>;
+    /// From runs of four numbers to a register for each place in a run. The runs take the lanes in
+    /// some fixed order.
+    fn deinterleave<S: Simd>(simd: S, runs: [Self::Register<S>; 4]) -> [Self::Register<S>; 4];
+    fn interleave<S: Simd>(simd: S, places: [Self::Register<S>; 4]) -> [Self::Register<S>; 4];
     register_operations! {
         plus(a, b); minus(a, b); times(a, b); larger(a, b); smaller(a, b);
         times_plus(a, b, c); less_product(a, b, c);
@@ -59,7 +63,7 @@ macro_rules! real {
     ($float:ty, $bits:ty, $register:ident, $terms:literal,
      $resolution:literal, $threshold:literal, $limit:literal,
      $splat:ident $sum:ident $add:ident $sub:ident $mul:ident $max:ident $min:ident
-     $mul_add:ident $mul_sub:ident) => {
+     $mul_add:ident $mul_sub:ident $deinterleave:ident $interleave:ident) => {
         impl Real for $float {
             const RESOLUTION: Self = $resolution;
             const LEAST_THRESHOLD: Self = $threshold;
@@ -104,6 +108,14 @@ macro_rules! real {
                 }
                 register
             }
+            #[inline(always)]
+            fn deinterleave<S: Simd>(simd: S, runs: [S::$register; 4]) -> [S::$register; 4] {
+                simd.$deinterleave(runs)
+            }
+            #[inline(always)]
+            fn interleave<S: Simd>(simd: S, places: [S::$register; 4]) -> [S::$register; 4] {
+                simd.$interleave(places)
+            }
             register_operations! {
                 plus(a, b) = $add; minus(a, b) = $sub; times(a, b) = $mul;
                 larger(a, b) = $max; smaller(a, b) = $min;
@@ -115,7 +127,7 @@ macro_rules! real {
 
 real!(f32, u32, f32s, 7, 3e-5, 2e-3, 1e15,
     splat_f32s reduce_sum_f32s add_f32s sub_f32s mul_f32s max_f32s min_f32s
-    mul_add_e_f32s negate_mul_add_e_f32s);
+    mul_add_e_f32s negate_mul_add_e_f32s deinterleave_shfl_f32s interleave_shfl_f32s);
 real!(f64, u64, f64s, 13, 1e-11, 1e-6, 1e150,
     splat_f64s reduce_sum_f64s add_f64s sub_f64s mul_f64s max_f64s min_f64s
-    mul_add_e_f64s negate_mul_add_e_f64s);
+    mul_add_e_f64s negate_mul_add_e_f64s deinterleave_shfl_f64s interleave_shfl_f64s);

@@ -1,5 +1,7 @@
 //! Givens rotations, of numbers and of columns.
 
+use core::{array, mem};
+
 use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use pulp::{Scalar, Simd};
 
@@ -76,6 +78,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         sweep!(self, len, |v, range| {
             let columns = v.views_mut(&mut columns, range.clone());
             for (i, slot) in v.view_mut(&mut x[range]).iter_mut().enumerate() {
+                v.prefetch(&columns, i, 1);
                 let mut x = *slot;
                 unrolled!(
                     b < B,
@@ -84,6 +87,45 @@ impl<T: Real, S: Simd> Vectors<T, S> {
                 *slot = x;
             }
         });
+    }
+
+    /// Rotates each row of the columns against `x`, first to last.
+    ///
+    /// A chain runs down each column, so each lane takes a column, and four rows are transposed at
+    /// a time. `x` is not kept, which lets it go by a plain cosine and halves the chain.
+    #[inline(always)]
+    pub fn rotate_rows<const B: usize>(
+        self,
+        mut columns: [&mut [[T; 4]]; B],
+        rotations: &[[[T; 2]; 4]],
+        x: [T; B],
+    ) {
+        let (simd, mut x) = (self.simd, x.map(|x| [x; 4]));
+        let groups: &mut [[T::Register<S>; 4]] = cast_slice_mut(x.as_flattened_mut());
+        for group in &mut *groups {
+            *group = T::deinterleave(simd, *group);
+        }
+        for column in &mut columns {
+            *column = &mut mem::take(column)[..rotations.len()];
+        }
+        for (i, rotations) in rotations.iter().enumerate() {
+            let mut block: [[T; 4]; B] = array::from_fn(|b| columns[b][i]);
+            let runs = cast_slice_mut(block.as_flattened_mut());
+            for (runs, [x, ..]) in runs.iter_mut().zip(&mut *groups) {
+                let mut rows = T::deinterleave(simd, *runs);
+                for (row, &[sin, half_tan]) in rows.iter_mut().zip(rotations) {
+                    let (sin, half_tan, before) = (self.splat(sin), self.splat(half_tan), *x);
+                    let cos = T::less_product(simd, sin, half_tan, self.splat(T::one()));
+                    let taken = T::less_product(simd, sin, *row, self.splat(T::zero()));
+                    *x = T::times_plus(simd, cos, before, taken);
+                    *row = T::times_plus(simd, half_tan, T::plus(simd, before, *x), *row);
+                }
+                *runs = T::interleave(simd, rows);
+            }
+            for (column, run) in columns.iter_mut().zip(block) {
+                column[i] = run;
+            }
+        }
     }
 
     /// As [`rotate`](Self::rotate), but each result lands one column back and one row up.
@@ -101,6 +143,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         sweep!(self, len, |v, range| {
             let lanes = size_of_val(&v.splat(T::zero())) / size_of::<T>();
             for (i, slot) in v.view_mut(&mut x[range.clone()]).iter_mut().enumerate() {
+                v.prefetch(&columns, i, 1);
                 let (row, mut x) = (range.start + i * lanes, *slot);
                 unrolled!(b < B, {
                     let from = cast_slice(&columns[b][..=len][row + 1..][..lanes]);

@@ -21,8 +21,13 @@ pub(crate) struct Vectors<T, S> {
 macro_rules! sweep {
     ($vectors:expr, $len:expr, |$v:ident, $range:ident| $body:block) => {
         let odd = $len % Self::LANES;
-        if odd > 0 {
-            let ($v, $range) = (Vectors::<T, _>::new(pulp::Scalar), 0..odd);
+        let singles = odd % 4;
+        if singles > 0 {
+            let ($v, $range) = (Vectors::<T, _>::new(pulp::Scalar), 0..singles);
+            $body
+        }
+        if const { Self::LANES > 4 } && singles < odd {
+            let ($v, $range) = (Vectors::<T, _>::new(pulp::Scalar128b), singles..odd);
             $body
         }
         if odd < $len {
@@ -44,9 +49,49 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         }
     }
 
+    /// Whether a register fills a cache line, as with AVX-512.
+    #[inline(always)]
+    pub const fn is_widest(self) -> bool {
+        size_of::<T::Register<S>>() == 64
+    }
+
     #[inline(always)]
     pub fn splat(self, value: T) -> T::Register<S> {
         T::splat(self.simd, value)
+    }
+
+    /// `a * b + c`, fused unless this is the portable path.
+    #[inline(always)]
+    pub fn times_plus(self, a: T, b: T, c: T) -> T {
+        match const { Self::LANES > 1 } {
+            true => a.mul_add(b, c),
+            false => a * b + c,
+        }
+    }
+
+    /// Asks the cache for the same rows of the next panel, or with a `direction` of −1, of the one
+    /// before. Columns are too short for the processor to foresee that.
+    #[inline(always)]
+    #[allow(unused_variables)]
+    pub(super) fn prefetch<Element, const B: usize>(
+        self,
+        columns: &[impl AsRef<[Element]>; B],
+        i: usize,
+        direction: isize,
+    ) {
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        if B > 1
+            && self.is_widest()
+            && let Some(sse) = pulp::core_arch::x86::Sse::try_new()
+        {
+            let columns: [_; B] = core::array::from_fn(|b| columns[b].as_ref().as_ptr());
+            let stride = columns[1].addr().wrapping_sub(columns[0].addr()) as isize;
+            for column in columns {
+                let place =
+                    column.wrapping_byte_offset(64 * i as isize + direction * B as isize * stride);
+                sse._mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(place.cast());
+            }
+        }
     }
 
     #[inline(always)]
@@ -116,6 +161,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let mut sums = [[v.splat(T::zero()); B]; R];
             // Back to front: in back substitution, the front is what was solved last.
             for i in (0..vectors[0].len()).rev() {
+                v.prefetch(&columns, i, -1);
                 unrolled!(r < R, {
                     let (sums, x) = (&mut sums[r], vectors[r][i]);
                     unrolled!(
@@ -146,6 +192,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let columns = v.views(columns, range.clone());
             let vectors = v.views_mut(&mut vectors, range);
             for i in 0..columns[0].len() {
+                v.prefetch(&columns, i, 1);
                 unrolled!(r < R, {
                     let mut sum = vectors[r][i];
                     unrolled!(b < B, {
@@ -177,6 +224,45 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         });
     }
 
+    /// One pass over the rectangle below a symmetric panel. If `CHANGES`, each column first becomes
+    /// `keep * column + scale * u`.
+    ///
+    /// Adds the columns' combination by `head` to `product`, and returns their products with `x`.
+    #[inline(always)]
+    pub fn symmetric_times<const B: usize, const CHANGES: bool>(
+        self,
+        mut columns: [&mut [T]; B],
+        (keep, scales, u): (T, [T; B], &[T]),
+        (head, x): ([T; B], &[T]),
+        product: &mut [T],
+    ) -> [T; B] {
+        let (len, mut totals) = (product.len(), [T::zero(); B]);
+        sweep!(self, len, |v, range| {
+            let columns = v.views_mut(&mut columns, range.clone());
+            let [u, x] = v.views([u, x], range.clone());
+            let mut sums = [v.splat(T::zero()); B];
+            for (i, slot) in v.view_mut(&mut product[range]).iter_mut().enumerate() {
+                v.prefetch(&columns, i, 1);
+                let (mut sum, u, x) = (*slot, u[i], x[i]);
+                unrolled!(b < B, {
+                    let mut entry = columns[b][i];
+                    if CHANGES {
+                        entry = T::times(v.simd, v.splat(keep), entry);
+                        entry = T::times_plus(v.simd, v.splat(scales[b]), u, entry);
+                        columns[b][i] = entry;
+                    }
+                    sums[b] = T::times_plus(v.simd, x, entry, sums[b]);
+                    sum = T::times_plus(v.simd, v.splat(head[b]), entry, sum);
+                });
+                *slot = sum;
+            }
+            for b in 0..B {
+                totals[b] += T::total(v.simd, sums[b]);
+            }
+        });
+        totals
+    }
+
     /// Bierman's exchange, last column to first: `column -= take * gain`, `gain += give * column`.
     ///
     /// Also returns the dot products of `x` with the `next` columns, whose loads overlap this work.
@@ -194,6 +280,7 @@ impl<T: Real, S: Simd> Vectors<T, S> {
             let ([x], next) = (v.views([x], range.clone()), v.views(next, range.clone()));
             let mut sums = [v.splat(T::zero()); N];
             for (i, slot) in v.view_mut(&mut gain[range]).iter_mut().enumerate() {
+                v.prefetch(&next, i, -1);
                 let mut gain = *slot;
                 unrolled!(turn < B, {
                     let b = B - 1 - turn;
@@ -217,28 +304,37 @@ impl<T: Real, S: Simd> Vectors<T, S> {
     /// The first smallest value and its place.
     #[inline(always)]
     pub fn least(self, values: &[T]) -> Option<(usize, T)> {
-        // Only a run that holds a new smallest value is searched for its place.
-        const RUN: usize = 32;
-        let (mut start, mut least) = (0, T::infinity());
-        for (index, run) in values.chunks(RUN).enumerate() {
-            let before = least;
-            sweep!(self, run.len(), |v, range| {
-                let mut smallest = [v.splat(least)];
-                for &register in v.view(&run[range]) {
-                    smallest[0] = T::smaller(v.simd, smallest[0], register);
+        let mut least = T::infinity();
+        sweep!(self, values.len(), |v, range| {
+            let (runs, rest) = v.view(&values[range]).as_chunks::<4>();
+            let mut smallest = [v.splat(least); 4];
+            for run in runs {
+                for i in 0..4 {
+                    smallest[i] = T::smaller(v.simd, smallest[i], run[i]);
                 }
-                for &lane in cast_slice::<_, T>(&smallest) {
-                    least = if lane < least { lane } else { least };
-                }
-            });
-            start = if least < before { index * RUN } else { start };
-        }
-        // With no early exit this compiles to vector code, and has no branch to mispredict.
-        let places = (0..RUN as u32).zip(&values[start..]);
-        let offset = places.fold(u32::MAX, |first, (place, &value)| {
-            first.min(if value == least { place } else { u32::MAX })
+            }
+            for &register in rest {
+                smallest[0] = T::smaller(v.simd, smallest[0], register);
+            }
+            for i in 1..4 {
+                smallest[0] = T::smaller(v.simd, smallest[0], smallest[i]);
+            }
+            for &lane in cast_slice::<_, T>(&smallest[..1]) {
+                least = if lane < least { lane } else { least };
+            }
         });
-        (offset < u32::MAX).then(|| (start + offset as usize, least))
+        // With no early exit a run compiles to vector code, and has no branch to mispredict.
+        const RUN: usize = 64;
+        for (index, run) in values.chunks(RUN).enumerate() {
+            let mut first = u32::MAX;
+            for (place, &value) in (0..RUN as u32).zip(run) {
+                first = first.min(if value == least { place } else { u32::MAX });
+            }
+            if first < u32::MAX {
+                return Some((index * RUN + first as usize, least));
+            }
+        }
+        None
     }
 }
 

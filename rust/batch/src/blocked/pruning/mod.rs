@@ -75,6 +75,7 @@ pub fn fit<T: Number>(
         labels,
         significance,
         mut ridge,
+        ..
     } = State::of(filter);
     convert(&stored.labels, labels);
     let root = dense::inverse(factor.as_ref());

@@ -65,7 +65,7 @@ impl<'a, T: Real> Stored<'a, T> {
         let projections = inverse.begin_products(columns.top(len));
         let solutions = inverse.begin_products(met.as_ref());
         let mut memory = vec![0.0; len + 1];
-        let significance = Significance::new(&mut memory);
+        let significance = Significance::new(&mut memory, &mut []);
         let diagonal = significance.inverse_diagonal.iter_mut();
         (diagonal.zip(inverse.settled_diagonal())).for_each(|(to, from)| *to = from);
 
