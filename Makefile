@@ -25,7 +25,8 @@ lint: $(BIN)/.dependencies
 	cargo clippy --workspace --all-targets -- -D warnings
 	cargo fmt --check --manifest-path rust/fuzz/Cargo.toml
 	cargo clippy --manifest-path rust/fuzz/Cargo.toml -- -D warnings
-	$(CROSS) $(M4F) clippy -p kafedge-c --features learn -- -D warnings
+	$(CROSS) $(M4F) clippy -p kafedge-c --features learn,sealed -- -D warnings
+	$(CROSS) thumbv6m-none-eabi clippy -p kafedge-c --features sealed -- -D warnings
 	cd firmware-sim && cargo fmt --check
 	cd firmware-sim && ../$(CROSS) $(M4F) clippy --all-features -- -D warnings
 

@@ -12,6 +12,10 @@
 #endif
 #define HIDDEN volatile
 #else
+/* Unoptimised, it would take up to four times the stack and the flash. */
+#ifndef __OPTIMIZE__
+#pragma GCC optimize("Os")
+#endif
 #pragma GCC optimize("no-fast-math", "no-finite-math-only", "fp-contract=off")
 #ifdef __i386__
 #pragma GCC target("sse2", "fpmath=sse")
