@@ -114,6 +114,15 @@ INLINE u32 provided_memcmp(word a, word b, word bytes) {
     return __builtin_memcmp((void *)a, (void *)b, bytes);
 }
 
+/* After a panic, a process aborts, and a device waits for its watchdog. */
+INLINE void provided_halt(void) {
+#if defined(__unix__) || defined(__APPLE__) || defined(_WIN32)
+    __builtin_abort();
+#endif
+    for (;;) {
+    }
+}
+
 #if __SIZEOF_POINTER__ == 4
 #include "runtime32.h"
 #elif __SIZEOF_POINTER__ == 8

@@ -15,8 +15,8 @@ from prebuild.header import prototypes
 from prebuild.operators import integer, operator, real
 from prebuild.wasm import C_TYPES, Data, Module, Signature
 
-# What LLVM leaves to a C library. portable.h has them.
-_PROVIDED = ("fminf", "fmaxf", "fmin", "fmax", "memcmp", "__multi3")
+# What the module calls and does not define. portable.h has them.
+_PROVIDED = ("fminf", "fmaxf", "fmin", "fmax", "memcmp", "__multi3", "halt")
 
 
 class Translation:

@@ -44,11 +44,12 @@ _LEVELS = """\
    Give -1 for any other level. */
 """
 _AGE = """
-/* Give ages in this unit. Remaining life, and the three lengths below, are in it too. */
+/* Give kafedge_step_f64 ages in this unit. Its answers, and the times below, are in it too. */
 #define {NAME}_AGE_UNIT {unit}
 {seconds}/* {origin_meaning} */
 #define {NAME}_AGE_ORIGIN "{origin}"
-/* In training, the usual age at a unit's first reading, and the usual time between readings. */
+/* In training, the usual age at a unit's first reading, and the usual time between readings.
+   Readings may come faster. */
 #define {NAME}_FIRST_AGE {first_age}
 #define {NAME}_USUAL_STEP {step}
 /* No answer is longer than this. */

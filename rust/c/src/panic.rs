@@ -37,8 +37,20 @@ fn call_hook() {
 
 #[cfg(any(target_os = "none", target_family = "wasm"))]
 #[panic_handler]
-fn halt(_: &core::panic::PanicInfo<'_>) -> ! {
+fn on_panic(_: &core::panic::PanicInfo<'_>) -> ! {
     call_hook();
+    halt()
+}
+
+// Only the portable C's compiler knows whether it is for a device or for a process.
+#[cfg(target_family = "wasm")]
+unsafe extern "C" {
+    /// cbindgen:ignore
+    safe fn halt() -> !;
+}
+
+#[cfg(target_os = "none")]
+fn halt() -> ! {
     loop {
         core::hint::spin_loop();
     }

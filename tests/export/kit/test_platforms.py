@@ -1,13 +1,15 @@
 """The kit's runtimes give the host's bits. `.ci/installed` runs the example on every platform."""
 
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kafedge
-from export.kit.platforms import PLATFORMS, Platform
+from export.kit.platforms import PLATFORMS, Platform, run
 from filters.support import CLASSES, make, samples
 from kafedge.edge import export
 from kafedge.edge.kit.known_answers import known_answers
@@ -151,3 +153,20 @@ def test_runtimes_in_threads_share_nothing(kit, tmp_path):
     platform = usable(PLATFORMS["native"]).plus("-pthread")
     sources = [Path(__file__).with_name("threads.cpp")]
     assert platform.check(kit, tmp_path, sources, "CXX") == "0 answers differ"
+
+
+def test_a_panic_in_the_portable_c_calls_the_hook_and_aborts(learning_program, tmp_path):
+    """No input is known to cause one, so this calls the translated code's own entry to it."""
+    kit = learning_program[0]
+    translated = (kit / "portable/runtime64.h").read_text()
+    name, parameters = re.search(r"panic_fmt.*\nstatic void (\w+)\((.*)\)", translated).groups()
+    (tmp_path / "main.c").write_text(
+        '#include <stdio.h>\n#include "kafedge.c"\n'
+        'static void hook(void) { fputs("hooked", stderr); }\n'
+        "int main(void) { kafedge_on_panic(hook);\n"
+        f"{name}({', '.join('0' * parameters.count(' v'))}); }}\n"
+    )
+    usable(PLATFORMS["native"])
+    run("gcc", "-Og", "-DKAFEDGE_PORTABLE", f"-I{kit}", tmp_path / "main.c", "-o", tmp_path / "app")
+    done = subprocess.run([tmp_path / "app"], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (-signal.SIGABRT, "hooked")

@@ -18,7 +18,7 @@ static void follow() {
         kafedge_new_unit(&runtime);
         for (const known_row *row = known; row < known + KNOWN_ROWS / 2; row++) {
             kafedge_answer answer{};
-            kafedge_step(&runtime, row->age, row->reading, KAFEDGE_MODEL_COLUMNS, &answer);
+            kafedge_step_f64(&runtime, row->age, row->reading, KAFEDGE_MODEL_COLUMNS, &answer);
             differing += std::memcmp(&answer, &row->answer, sizeof answer) != 0;
         }
     }

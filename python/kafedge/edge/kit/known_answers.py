@@ -68,12 +68,12 @@ def known_answers(model_bin: bytes, rows: Singles | None = None) -> str:
 
 def _life(model: _native.EdgeModel, rows: Singles, step: np.float32, origin: np.float32) -> _Table:
     """Two units with the same readings. The first fails at its last."""
-    ages = np.tile(origin + step * np.arange(1, len(rows) + 1, dtype=np.float32), 2)
+    ages = np.tile(origin + step * np.arange(1.0, len(rows) + 1), 2)
     readings, starts = np.tile(rows, (2, 1)), np.arange(3) * len(rows)
     failures = np.array([ages[-1], np.nan], np.float32) if model.learns else None
     answers = model.run_fleet(starts, ages, readings, failures)
     return model.learns, {
-        "float age": ages,
+        "double age": ages,
         f"float reading[{model.columns}]": readings,
         "kafedge_answer answer": [(*answer[:3], int(answer[3])) for answer in answers],
     }
@@ -106,7 +106,7 @@ def _stream(model: _native.EdgeModel, x: Singles, y: Singles) -> _Table:
 def _literal(value: Any) -> str:
     if isinstance(value, tuple | np.ndarray):
         return f"{{{', '.join(map(_literal, value))}}}"
-    if isinstance(value, int):
+    if isinstance(value, int | np.float64):
         return str(value)
     if math.isfinite(value):
         return f"{value:#.9g}f"  # Nine digits give a float back exactly.

@@ -46,13 +46,13 @@ int main(void) {
     for (int i = 0; i < KNOWN_ROWS; i++) {
         const struct known_row *row = &known[i];
         kafedge_answer answer; /* rul, lower, upper and status */
-        check(kafedge_step(&runtime, row->age, row->reading, @NAME@_COLUMNS, &answer));
+        check(kafedge_step_f64(&runtime, row->age, row->reading, @NAME@_COLUMNS, &answer));
         same += memcmp(&answer, &row->answer, sizeof answer) == 0;
 
         if (i == KNOWN_ROWS / 4) {
             save_and_reboot();
         } else if (i == KNOWN_ROWS / 2 - 1) {
-            replace_unit(row->age);
+            replace_unit((float)row->age);
         }
     }
     printf("%d of %d answers are the host's\n", same, KNOWN_ROWS);
