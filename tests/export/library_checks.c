@@ -1,4 +1,4 @@
-/* Checks the C library's refusals on the host. It is built with and without KAFEDGE_LEARN. */
+/* Checks the C library's refusals, with and without KAFEDGE_LEARN, on the host and through a kit. */
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +11,9 @@
 #include "life.h"
 #include "stream.h" /* No inputs, and two outputs that have stayed at 7 and 9 */
 
+#ifndef STRIDE
+#define STRIDE 1 /* A simulator has time to damage only some of a model's bits. */
+#endif
 #define WORDS (LEARNING_LIFE_MEMORY_WORDS + 1)
 #define EXPECT(error, call) assert((call) == KAFEDGE_ERROR_##error)
 #define OK(call) assert((call) == KAFEDGE_OK)
@@ -33,7 +36,7 @@ static void damaged_models(void) {
     for (size_t length = 0; length < sizeof life; length++) {
         EXPECT(CUT_OFF, init(life, length));
     }
-    for (size_t bit = 0; bit < 8 * sizeof life; bit++) {
+    for (size_t bit = 0; bit < 8 * sizeof life; bit += STRIDE) {
         slot[bit / 8] ^= 1 << bit % 8;
         assert(init(slot, sizeof life) != KAFEDGE_OK && init(slot, sizeof slot) != KAFEDGE_OK);
         slot[bit / 8] ^= 1 << bit % 8;
