@@ -4,12 +4,14 @@ Each hazard spoils a test fleet, or a training fleet. The tests hold the same on
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 from benchmarks import fleet_faults as faults
+from benchmarks import real_fleets
 
 from kafedge import Fleet, RulModel, _native, read_fleet, simulate_fleet, simulate_test_fleet
 from kafedge.edge import export
@@ -99,6 +101,11 @@ def seasonal(fleet: Fleet, start: float) -> Fleet:
     return read_fleet(table, truth=fleet.truth)
 
 
+@lru_cache(1)
+def device(model: RulModel) -> _native.EdgeModel:
+    return _native.EdgeModel(export(model).data)
+
+
 def figures(model: RulModel, fleet: Fleet) -> dict[str, float]:
     """At each unit's last reading, by the device's own runtime."""
     inputs, cap = model._trained.inputs, model.cap
@@ -107,7 +114,7 @@ def figures(model: RulModel, fleet: Fleet) -> dict[str, float]:
         np.float32(fleet.age),
         fleet.matrix(inputs.names, np.float32, inputs.levels),
     )
-    rul, lower, upper, status = _native.EdgeModel(export(model).data).run_fleet(*rows)[fleet.last].T
+    rul, lower, upper, status = device(model).run_fleet(*rows)[fleet.last].T
     true = np.minimum(fleet.truth, cap)
     spent, sound = rul[true <= max(0.16 * cap, np.quantile(true, 0.1))], rul[true >= 0.5 * cap]
     return {
@@ -129,21 +136,65 @@ def healthier(train: Fleet, sensor: str) -> float:
     """One of the sensor's deviations within a regime, in the direction of more life."""
     setting = np.round(train.values[train.conditions[0]]) if train.conditions else 0 * train.age
     values, life = (it[setting == setting[0]] for it in (train.values[sensor], train.time_to_last))
-    return values.std() * np.sign(np.corrcoef(values, life)[0, 1])
+    return np.nanstd(values) * np.sign(np.nanmean(values * (life - life.mean())))
 
 
-def each_sensor(name: str, train: Fleet, test: Fleet) -> None:
-    """How many steps back, steps forward and drifts are missed, of each size."""
-    model, cells = RulModel().fit(train), []
+def sensor_faults(
+    model: RulModel, train: Fleet, test: Fleet, sensors: Iterable[str], size: float
+) -> Iterator[Case]:
+    """Each sensor in turn steps back, steps forward and drifts back, by so many deviations."""
+    cycle = model.cap / 125
+    moves = {
+        "steps back": (1, cycle, 30 * cycle),
+        "steps forward": (-1, cycle, 30 * cycle),
+        "drifts": (1, 200 * cycle),
+    }
+    for sensor in sensors:
+        for name, (sign, *span) in moves.items():
+            move = sign * size * healthier(train, sensor)
+            yield f"{sensor} {name}", model, shifted(test, sensor, move, *span)
+
+
+def each_sensor(name: str, model: RulModel, train: Fleet, test: Fleet, sensors: list[str]) -> None:
+    """How many of those faults are missed, of each size."""
+    cells = []
     for size in (1, 2, 4):
-        found = [
-            figures(model, shifted(test, sensor, sign * size * healthier(train, sensor), *span))
-            for sensor in model.summary()["sensors"]
-            for sign, span in ((1, (1, 30)), (-1, (1, 30)), (1, (200,)))
-        ]
+        found = [figures(*case[1:]) for case in sensor_faults(model, train, test, sensors, size)]
         least = min(it["coverage"] for it in found)
         cells.append(f"{sum(map(is_miss, found))} of {len(found)}; {least:.2f}")
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def real_fleet(name: str) -> tuple[RulModel, Fleet, Fleet]:
+    """A model, its two thirds of the fleet, and about 100 cuts of the other failed units."""
+    fleet, rng = real_fleets.fleet_named(name), np.random.default_rng(0)
+    held = np.arange(fleet.n_units) % 3 == 0
+    train, whole = fleet.take_units(~held), fleet.take_units(held & fleet.failed)
+    model, lives = RulModel(cap=real_fleets.CAPS[name]).fit(train), whole.age[whole.last]
+    tables, truth = [], []
+    for copy in range(100 // whole.n_units):
+        ends = np.maximum(lives * rng.uniform(0.4, 1, len(lives)), whole.age[whole.starts[:-1]])
+        cut = whole.take_rows(whole.age <= ends[whole.unit_index])
+        ids = pl.Series(cut.unit_index + copy * len(lives))
+        tables.append(cut.to_frame().drop("failed", strict=False).with_columns(unit=ids))
+        truth.append(lives - cut.age[cut.last])
+    return model, train, read_fleet(pl.concat(tables), like=model.columns, truth=np.hstack(truth))
+
+
+def clock_faults(model: RulModel, test: Fleet) -> Iterator[Case]:
+    """The hazards of the clock and of sparse readings, on any fleet's scale of time."""
+    cycle, step = model.cap / 125, float(np.median(np.diff(test.age)))
+    cases = {
+        "Clean": test,
+        "Worn, counting from 1": renumbered(test, max(round(30 * cycle / step), 2), step),
+        "Idle in mid-life": idle(test, 60 * cycle),
+        "The first date is early": stray_start(test, 180 * cycle),
+        "Ages are 10 times too large": aged(test, 10 * test.age),
+        "One reading": faults.last_readings(test, 1),
+        "Sparse readings": faults.every_nth(test, max(round(10 * cycle / step), 2)),
+        "The first reading after a gap": after_gap(test, 60 * cycle),
+    }
+    return ((name, model, fleet) for name, fleet in cases.items())
 
 
 def in_service(
@@ -226,7 +277,17 @@ if __name__ == "__main__":
     for subset in arguments.subsets:
         table(subset, lambda subset=subset: on_engines(subset, arguments.size))
     table("Simulated", simulated)
+    real = {name: real_fleet(name) for name in ("cells-mit", "cells-hust", "amplifiers")}
+    for name, (model, _, test) in real.items():
+        table(name, lambda model=model, test=test: clock_faults(model, test))
+
     print("\n| Misses; least coverage | 1 deviation | 2 | 4 |\n" + "| --- " * 4 + "|")
-    for subset in arguments.subsets:
-        each_sensor(subset, read_fleet(subset), read_fleet(subset, split="test"))
-    each_sensor("Pumps", simulate_fleet(), simulate_test_fleet(200))
+    splits = {it: (read_fleet(it), read_fleet(it, split="test")) for it in arguments.subsets}
+    for name, (train, test) in (
+        splits | {"Pumps": (simulate_fleet(), simulate_test_fleet(200))}
+    ).items():
+        model = RulModel().fit(train)
+        each_sensor(name, model, train, test, model.summary()["sensors"])
+    for name, (model, train, test) in real.items():
+        foremost = [it for it in model.importance() if it != "celsius"][:3]
+        each_sensor(f"`{name}`", model, train, test, foremost)

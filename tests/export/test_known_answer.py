@@ -40,6 +40,5 @@ def test_a_table_of_zeros(model):
                 zeroed = {stage: {**fields, name: np.zeros_like(values)}}
                 if not notices(sections | format.device_model.stage_sections(zeroed)):
                     unseen.append(f"{stage}.{name}")
-    # The second opinion borrows the model's probabilities, and trends have no residuals.
-    unread = ["cleaning.tolerances", "cleaning.jumps"] * (model.settings.features == "trends")
-    assert unseen == [*unread, "fallback_distribution.probabilities"]
+    # The second opinion borrows the model's probabilities.
+    assert unseen == ["fallback_distribution.probabilities"]

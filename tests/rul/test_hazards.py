@@ -1,11 +1,12 @@
 """Conditions in the field give no confident wrong answer. benchmarks/hazards.py makes them."""
 
 import numpy as np
+import polars as pl
 import pytest
 from benchmarks import fleet_faults as faults
 from benchmarks import hazards
 
-from kafedge import read_fleet
+from kafedge import RulModel, read_fleet
 
 
 def misses(cases):
@@ -38,6 +39,42 @@ def test_in_service_on_pumps(pump_model, pumps, other_pumps, sensor, size):
 def test_in_training(engines, name):
     model, test = engines(name)
     assert misses(hazards.in_training(read_fleet(name), test, model.cap)) == {}
+
+
+@pytest.mark.parametrize(("name", "size"), [("FD001", 3), ("FD003", 1), ("FD003", 2.5)])
+def test_a_fault_in_each_sensor(engines, name, size):
+    model, test = engines(name)
+    sensors = model.summary()["sensors"]
+    assert misses(hazards.sensor_faults(model, read_fleet(name), test, sensors, size)) == {}
+
+
+def test_a_fault_that_hides_in_the_scatter_between_units(pump_model, pumps, other_pumps):
+    sensors = ["flow", "vibration"]
+    assert misses(hazards.sensor_faults(pump_model, pumps, other_pumps, sensors, 1.2)) == {}
+
+
+@pytest.mark.parametrize("name", ["cells-mit", "cells-hust"])
+def test_real_cells(data_folder, name):
+    model, train, test = hazards.real_fleet(name)
+    assert misses(hazards.clock_faults(model, test)) == {}
+    assert misses(hazards.sensor_faults(model, train, test, ["capacity"], 2)) == {}
+
+
+def test_a_step_in_a_lone_sensor_is_flagged_for_good_and_a_spike_is_not():
+    rng = np.random.default_rng(0)
+    lives = rng.integers(150, 300, 40)
+    unit, cycle = np.repeat(np.arange(40), lives), np.hstack([np.arange(1, n + 1) for n in lives])
+    wear = 1 + rng.uniform(0.8, 1.2, 40)[unit] * cycle / lives[unit] + rng.normal(0, 0.001, len(unit))
+    fleet = read_fleet(pl.DataFrame({"unit": unit, "cycle": cycle, "wear": wear}))
+    model = RulModel(features="trends").fit(fleet.take_units(np.arange(30)))
+    test = fleet.take_units(np.arange(30, 40))
+
+    def flagged(rows):
+        spoilt = faults.changed(test, wear=test.values["wear"] - 0.05 * rows)
+        return model.predict(spoilt)["status"].str.contains("sensor_fault")
+
+    assert flagged(test.age >= 60).all()
+    assert not flagged(test.age == 60).any()
 
 
 def test_the_sensor_that_leaps_is_set_aside_and_not_its_twin(engines):

@@ -132,16 +132,23 @@ class Sensors:
     """Readings. A sensor that never rests so long shows that a still reading is frozen."""
     residual_lag = 8
     """Short, so that a recalibrated sensor is set aside before it colours the long average."""
-    tolerance, least_tolerance = 4.5, 0.2
-    """Deviations by which a residual may exceed the training units' largest: seldom by chance."""
+    anchor = 0.75
+    """Of a unit's own offset, where units have such. The rest shows a fault from the start."""
+    witness_ridge = 1e-3
+    """So that no check rests on the small difference between two copies of a sensor."""
+    leap = 1.3
+    """A leap is flagged for good, so it gets this much more room than a residual."""
+    least_tolerance = 0.15
+    """Of a sensor's deviation, or of its leap the other way. Less does no harm."""
+    tolerance = 4
     faulty_share, beyond = 0.02, 1.2
     """It may also go this far beyond all but that share of them, since a few units may be odd."""
     near_worst = 0.8
-    """A faulty sensor drags the expected values along, so the others' residuals rise too."""
+    """A faulty sensor raises the residuals of those that it witnesses, its twin's the most."""
     most_odd = 1
     """Wear moves several sensors, and smoothly. One that leaps alone has been recalibrated."""
-    few_units = 5
-    """n units understate how much units differ, by about this over n."""
+    few_units = 10
+    """Limits from so many units are doubled, since the next may well be unlike them all."""
     least_spread = 0.3
     """Of the usual, so that a coarse sensor that hardly moves in one regime does not dominate."""
     bulk, spike, noise_share = (0.002, 0.998), 3, 0.95
@@ -204,7 +211,7 @@ class Trends:
     """Of the total weight, over the failed units: they, and not the rows, are the evidence."""
     penalties = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
     """Of the total weight. Cells take the least, and a dozen noisy units the most."""
-    centers, bandwidth = 160, 1.1
+    centers, bandwidth = 152, 1.1
     """A wide kernel does better on small fleets, and no worse on large ones."""
     rows = 6000
     """Neighbouring readings of a unit say the same."""
@@ -362,12 +369,18 @@ class Fallback:
     """So that every kind of mishap occurs. More copies of one unit add nothing."""
     bandwidth, penalty = 0.8, 3e-4
     """The penalty is of the total weight, over the failed units."""
-    kinds = 3
-    """Of distribution: as a rule, after few readings, and for a unit that may be wearing faster."""
-    late, sparse, stretched, broken, faster = 0.6, 0.3, 0.15, 0.3, 0.15
+    kinds = 4
+    """Of distribution: as a rule, after few readings, on faster wear, and with a faulty sensor."""
+    late, sparse, stretched, broken, faster, shifted = 0.6, 0.3, 0.15, 0.3, 0.15, 0.35
     """The shares of histories with each mishap."""
-    sparsest, most_stretch, longest_break, fastest = 25, 30, 90, 2.6
+    sparsest, most_stretch, longest_break, fastest, longest_drift = 25, 30, 90, 2.6, 250
     """Beyond these, tracks look no different."""
+    shift = (0.1, 0.7)
+    """Of a sensor's range: from what noise hides, to what the range gives away."""
+    line_penalty, line_rounds = 0.3, 8
+    """Of the line for faulty sensors. The penalty is of the total weight, over the failed units."""
+    suspect = 0.6
+    """Of a sensor's tolerance. Sound readings seldom pass it, and a drift does harm from here."""
     faster_power = 3
     """Where a unit may be wearing faster, copies weigh their speed to this power: it shows late."""
     dissent_share = 0.02
@@ -408,6 +421,7 @@ class Plan:
     knots: int
     probabilities: tuple[float, ...]
     age_knots: int
+    cross_checks: bool = False
     fallback_centers: int = 0
     fallback_width: int = 0
     fallback_knots: int = 0
@@ -419,8 +433,31 @@ class Plan:
 _DENSE = (0, 0.002, 0.01, 0.05, 0.12, 0.25, 0.5, 0.75, 0.95, 1)
 _SPARSE = (0, 0.05, 0.5, 0.95, 1)
 PLANS = (
-    Plan(200, 4, 7, 12, 9, _DENSE, 16, fallback_centers=40, fallback_width=4, fallback_knots=6),
-    Plan(48, 3, 5, 6, 5, _SPARSE, 8, fallback_centers=12, fallback_width=2, fallback_knots=3),
+    Plan(
+        200,
+        4,
+        7,
+        12,
+        9,
+        _DENSE,
+        16,
+        cross_checks=True,
+        fallback_centers=40,
+        fallback_width=4,
+        fallback_knots=6,
+    ),
+    Plan(
+        48,
+        3,
+        5,
+        6,
+        5,
+        _SPARSE,
+        8,
+        fallback_centers=12,
+        fallback_width=2,
+        fallback_knots=3,
+    ),
     Plan(12, 2, 3, 3, 3, _SPARSE[:2] + _SPARSE[3:], 4),
 )
 """From rich to lean. The first is the default, and the others serve `max_bytes`."""

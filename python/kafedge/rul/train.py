@@ -60,11 +60,14 @@ def _train(whole: Fleet, settings: Settings, calibrate: bool, advance: Advance) 
     fits = recipe.fit(draft, rows, rng)
     # With nothing to go by, the middle of the settings is the safest.
     pipeline, regressor, examples = fits[choice.variant if exam else len(fits) // 2]
-    pipeline, calibration, foretells = finish(choice, pipeline, exam)
-    advance(1 if exam is None else 1 / 3)
-
     inputs, histories = draft.inputs, draft.histories
     typical = rows.sample(config.Size.probes // 4, rng, rows.real & (rows.history == rows.unit))
+    shares = importance.shares(
+        importance.effects(recipe, inputs, pipeline, regressor, typical), inputs
+    )
+    pipeline, calibration, foretells = finish(choice, pipeline, exam, np.array([*shares.values()]))
+    advance(1 if exam is None else 1 / 3)
+
     witnesses = choose_witnesses(fleet, inputs.names or list(fleet.names))
     learned_until = recipe.learned_until(histories.lifetimes.exit)
     probes = regressor.features(pipeline, rows.sample(config.Size.probes, rng, rows.real))
@@ -82,9 +85,7 @@ def _train(whole: Fleet, settings: Settings, calibrate: bool, advance: Advance) 
         mean_life=histories.lifetimes.mean_life(),
         foretells=foretells,
         probes=probes.astype(np.float32),
-        importance=importance.shares(
-            importance.effects(recipe, inputs, pipeline, regressor, typical), inputs
-        ),
+        importance=shares,
         figures={
             "held_out_rmse": exam and choice.error**0.5,
             "age_rmse": exam and exam.error(exam.by_age) ** 0.5,

@@ -1,18 +1,21 @@
 """The limits within which each sensor is believed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from kafedge import arrays
-from kafedge.arrays import Floats
+from kafedge.arrays import Floats, Indexes
 from kafedge.pipeline import UNLIMITED, Pipeline, Stage
 from kafedge.rul.config import Sensors, Time
-from kafedge.rul.preprocessing.clock import Clock
 from kafedge.rul.preprocessing.wear import is_fixed
 from kafedge.rul.samples.histories import Histories
 from kafedge.rul.timescale import Timescale
+
+
+def _nothing() -> Floats:
+    return np.zeros(0)
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,8 @@ class Cleaning(Stage):
     highs: Floats
     gates: Floats
     rests: Floats
-    tolerances: Floats
-    jumps: Floats
+    rises: Floats
+    falls: Floats
     step: float
     gate_gap: float
     restless: float
@@ -32,8 +35,15 @@ class Cleaning(Stage):
     residual_gain: float
     first_gate: float = 1
     patience: float = Sensors.patience
-    near_worst: float = Sensors.near_worst
+    near_worst: float = UNLIMITED
     most_odd: float = -1
+    intercepts: Floats = field(default_factory=_nothing)
+    """These come from `cross_check.py`."""
+    scales: Floats = field(default_factory=_nothing)
+    anchors: Floats = field(default_factory=_nothing)
+    reversals: Floats = field(default_factory=_nothing)
+    witnesses: Floats | Indexes = field(default_factory=_nothing)
+    weights: Floats = field(default_factory=_nothing)
 
     @classmethod
     def fit(
@@ -47,8 +57,8 @@ class Cleaning(Stage):
             high + margin,
             gates=unlimited,
             rests=np.where(is_fixed(sensors), UNLIMITED, time.step * _longest_rests(sensors)),
-            tolerances=unlimited,
-            jumps=unlimited,
+            rises=unlimited,
+            falls=unlimited,
             step=time.step,
             gate_gap=time.step + lags[0],
             restless=Sensors.restless * time.step,
@@ -63,29 +73,15 @@ class Cleaning(Stage):
         gates = np.maximum(gates, Sensors.least_gate)
         return replace(self, gates=np.where(self.rests < UNLIMITED, gates, UNLIMITED))
 
-    def cross_checked(self, pipeline: Pipeline, histories: Histories) -> Self:
-        """With how far, and how suddenly, a sensor may stray from what the others imply."""
-        residuals = pipeline.observe(histories.rows(), "residuals")[0]
-        steps = np.maximum(np.diff(histories.age, prepend=0) / self.step, 1)
-        weight = (histories.watched > pipeline[Clock].baseline) / steps
-        jumps = _beyond_sound(np.diff(residuals, axis=0, prepend=0) * weight[:, None], histories)
-        return replace(
-            self,
-            tolerances=np.maximum(_beyond_sound(residuals, histories), Sensors.least_tolerance),
-            most_odd=Sensors.most_odd,
-            jumps=np.where(jumps > 0, jumps, UNLIMITED),
-        )
 
-
-def _beyond_sound(values: Floats, histories: Histories) -> Floats:
-    """For each column, a size that a sound unit seldom reaches in its whole life."""
-    largest = histories.largest(np.abs(values))
+def beyond_sound(values: Floats, histories: Histories) -> Floats:
+    """For each column, a value that a sound unit seldom reaches in its whole life."""
+    largest = histories.largest(values)
     # A training unit may have had a faulty sensor too.
     largest = np.minimum(largest, np.quantile(largest, 1 - Sensors.faulty_share, axis=0))
-    margin = Sensors.tolerance * (1 + Sensors.few_units / len(histories)) * largest.std(axis=0)
-    return np.asarray(
-        np.maximum(largest.mean(axis=0) + margin, Sensors.beyond * largest.max(axis=0))
-    )
+    usual = largest.mean(axis=0) + Sensors.tolerance * largest.std(axis=0)
+    caution = 1 + (Sensors.few_units / len(histories)) ** 2
+    return np.asarray(caution * np.maximum(usual, Sensors.beyond * largest.max(axis=0)))
 
 
 def _longest_rests(histories: Histories) -> Floats:

@@ -17,6 +17,7 @@ from kafedge.rul.features.metric import Metric, learn_metric
 from kafedge.rul.features.pilot import Pilot
 from kafedge.rul.preprocessing.cleaning import Cleaning
 from kafedge.rul.preprocessing.clock import Clock
+from kafedge.rul.preprocessing.cross_check import cross_checked
 from kafedge.rul.preprocessing.encoding import Encoding
 from kafedge.rul.preprocessing.scaling import fit_scaling
 from kafedge.rul.preprocessing.screening import Inputs
@@ -197,10 +198,12 @@ class HealthRecipe(Recipe):
         # In service a first reading is taken as it comes: a unit that is seen once may be spent.
         cleaning, health = replace(pipeline[Cleaning], first_gate=1e6), pipeline[Health]
         pipeline = pipeline.with_stages(cleaning)
-        # To tell which sensor strays, there must be two more than the indexes explain.
+        if draft.plan.cross_checks:
+            cleaning = cross_checked(pipeline, draft.histories)
+        # To stand in for a sensor that strays, there must be two more than the indexes explain.
         if len(health.weights) >= health.count + 2:
-            cleaning = cleaning.cross_checked(
-                pipeline, draft.histories.sample(config.Size.checked_rows)
+            cleaning = replace(
+                cleaning, near_worst=config.Sensors.near_worst, most_odd=config.Sensors.most_odd
             )
         return pipeline.with_stages(clock, cleaning)
 

@@ -17,6 +17,8 @@ from kafedge.rul import config
 from kafedge.rul.config import PLANS, Plan
 from kafedge.rul.features.averages import PARTS
 from kafedge.rul.features.metric import Metric
+from kafedge.rul.preprocessing.cleaning import Cleaning
+from kafedge.rul.preprocessing.cross_check import with_room_for_checks
 from kafedge.rul.preprocessing.screening import Inputs
 from kafedge.rul.regressors.base import Output
 from kafedge.rul.selection.age_alone import AgePrior
@@ -121,11 +123,14 @@ def _stand_in(shape: Shape, columns: int, kinds: int) -> Pipeline:
     nothing = Rows(np.zeros(1, np.int64), np.zeros(0, "f4"), np.zeros((0, columns), "f4"))
     row, knots = shape.pipeline.observe(nothing)[0].shape[1], np.zeros(plan.age_knots)
     metric = Metric.unbounded(np.zeros((shape.matrices, shape.features, row)), np.zeros(row))
-    pipeline = pipeline.with_stages(metric, AgePrior(knots, knots, 0), Ratchet.fit(1))
+    cleaning = with_room_for_checks(pipeline[Cleaning]) if plan.cross_checks else None
+    pipeline = pipeline.with_stages(cleaning, metric, AgePrior(knots, knots, 0), Ratchet.fit(1))
     if not plan.fallback_centers:
         return pipeline
     return with_second_opinion(
-        pipeline.with_stages(Repair(np.zeros(row // PARTS - 1), 1, 0, 0), Fallback(0)),
+        pipeline.with_stages(
+            Repair(np.zeros(row // PARTS - 1), 1, 0, 0), Fallback(0, line=np.zeros(row))
+        ),
         Metric.unbounded(np.zeros((1, plan.fallback_width, row))),
         _empty_sum(plan.fallback_centers, plan.fallback_width),
         distribution(config.Fallback.kinds, plan.fallback_knots),

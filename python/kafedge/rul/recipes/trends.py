@@ -14,6 +14,7 @@ from kafedge.rul.features.passage import Passage
 from kafedge.rul.features.trends import LEVEL_AND_TRENDS, PASSAGE_TIMES, fit_trend_metric, mean_life
 from kafedge.rul.preprocessing.cleaning import Cleaning
 from kafedge.rul.preprocessing.clock import Clock
+from kafedge.rul.preprocessing.cross_check import cross_checked
 from kafedge.rul.preprocessing.encoding import Encoding
 from kafedge.rul.preprocessing.scaling import fit_scaling, robust
 from kafedge.rul.preprocessing.screening import Inputs
@@ -30,6 +31,8 @@ class TrendsRecipe(Recipe):
     """Tracks every sensor, and leaves it to the labels to say which matter."""
 
     name = "trends"
+    kinds = 2
+    """Short histories and full ones. It makes up no late starts to calibrate on."""
     centers = config.Trends.centers
 
     def draft(self, data: TrainingSet, rng: np.random.Generator) -> Draft:
@@ -110,7 +113,12 @@ class TrendsRecipe(Recipe):
         late = (histories.age[histories.first] > clock.late_age).mean()
         # Age alone holds for a unit whenever it was first seen.
         learned = bool(late >= config.Trends.late_share or self.least_prior)
-        return pipeline.with_stages(clock.guarded(histories, self.time, learned))
+        cleaning = cross_checked(pipeline, histories) if draft.plan.cross_checks else None
+        clock = clock.guarded(histories, self.time, learned)
+        # A precise sensor shows a gap's wear at once, which in one step would pass for a collapse.
+        return pipeline.with_stages(
+            replace(clock, wild_gap=max(clock.wild_gap, self.time.cap)), cleaning
+        )
 
     def without_wear(self, pipeline: Pipeline, tracks: Singles, sensor: int) -> Floats:
         changed = tracks.copy()

@@ -1,10 +1,11 @@
-"""Histories as the field spoils them: cut, thinned, idle, on another clock, or wearing faster."""
+"""Histories as the field spoils them: cut, thinned, idle, on another clock, wearing faster, or
+with a sensor that steps or drifts."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from kafedge.arrays import Floats
+from kafedge.arrays import Floats, Mask
 from kafedge.rul.config import Fallback
 from kafedge.rul.samples.histories import Histories
 from kafedge.rul.timescale import Timescale
@@ -45,3 +46,25 @@ def spoilt(
     # Single precision may no longer tell two ages apart.
     kept[1:] &= (age[1:] > age[:-1]) | (place[1:] == 0)
     return replace(copies, age=age, life=copies.life / speed[owner]).where(kept), speed
+
+
+def shifted(
+    histories: Histories, ranges: Floats, chances: Floats, time: Timescale, rng: np.random.Generator
+) -> tuple[Histories, Mask]:
+    """With one column moved in some histories, and the rows in which it is.
+
+    Each column has its range, and its chance of being the one.
+    """
+    count, owner, watched = len(histories), histories.owner, histories.watched
+    if not ranges.any():
+        return histories, np.zeros(len(owner), bool)
+    column = np.searchsorted(np.cumsum(chances), rng.random(count)).clip(max=len(ranges) - 1)
+    size = rng.choice([-1, 1], count) * rng.uniform(*Fallback.shift, count) * ranges[column]
+    size *= rng.random(count) < Fallback.shifted
+    drifts = rng.random(count) < 0.5
+    over = time.cycle * (1 + drifts * Fallback.longest_drift * rng.random(count))
+    begins = rng.random(count) * watched[histories.last] - over / 2
+    moves = size[owner] * ((watched - begins[owner]) / over[owner]).clip(0, 1)
+    readings = histories.readings.copy()
+    readings[np.arange(len(owner)), column[owner]] += moves
+    return replace(histories, readings=readings), moves != 0

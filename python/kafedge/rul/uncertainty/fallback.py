@@ -1,7 +1,7 @@
 """The second opinion: a small model that knows nothing of age, learned from spoilt histories."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -27,7 +27,11 @@ from kafedge.rul.samples.mishaps import spoilt
 from kafedge.rul.selection.folds import Folds
 from kafedge.rul.timescale import Timescale
 from kafedge.rul.uncertainty.calibration import Calibration, Distribution
-from kafedge.rul.uncertainty.status import SHORT_HISTORY
+from kafedge.rul.uncertainty.faulty_sensor import fit_line, with_faults
+from kafedge.rul.uncertainty.status import SENSOR_FAULT, SHORT_HISTORY
+
+_IF_FAST, _IF_FAULTY = 2, 3
+"""Kinds of distribution. The first two are for histories that are full, and brief."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,9 @@ class Fallback(Stage):
     youth: float = 0
     youth_width: float = 1
     sparse_share: float = config.Fallback.sparse_share
+    suspect: float = config.Fallback.suspect
+    faulty_share: float = 0
+    line: Floats = field(default_factory=lambda: np.zeros(0))
 
     def limits(self, levels: Floats, opinions: Floats) -> tuple[float, float]:
         """How far the model seldom exceeds the second opinion on these rows, and falls short."""
@@ -106,44 +113,63 @@ def add_fallback(
     histories: Histories,
     sound: Sound,
     survivors: float,
+    importance: Floats,
     folds: Folds,
     time: Timescale,
     plan: config.Plan,
     rng: np.random.Generator,
 ) -> Pipeline:
-    """The pipeline with a second opinion, learned from spoilt copies of the `histories`."""
+    """The pipeline with a second opinion, learned from spoilt copies of the `histories`.
+
+    `importance` is each sensor's share in the model's answers.
+    """
     rules, cap, start = config.Fallback, time.cap, _start(pipeline)
     copies, speed = spoilt(histories, time, rng)
+    copies, is_shifted = with_faults(pipeline, copies, importance, time, rng)
     # Sparse and short copies have few rows, and are what it is there for.
     share = np.isfinite(copies.life) / np.sqrt(copies.lengths)[copies.owner]
-    rows = observed(pipeline, copies, sampled(share, rules.rows, rng)).as_one_kind()
+    share = sampled(share, rules.rows, rng)
+    rows, is_shifted = observed(pipeline, copies, share).as_one_kind(), is_shifted[share > 0]
     rows = replace(rows, real=rows.life >= 0)
     labelled = impute(rows, cap, lambda _: standardised(start, rows), rng)
+    is_faulty = rows.flags & SENSOR_FAULT > 0
 
-    whole = _Opinion.fit(pipeline, start, labelled, plan, rng)
+    taught = labelled[~is_shifted]
+    whole = _Opinion.fit(pipeline, start, taught, plan, rng)
     levels, on_sound = np.zeros(len(rows)), np.zeros(len(sound.rows))
 
     def hold_out(units: Mask) -> None:
         held, checked = units[rows.unit], units[sound.rows.unit]
-        opinion = whole if held.all() else _Opinion.fit(pipeline, start, labelled[~held], plan, rng)
+        rest = taught[~units[taught.unit]]
+        opinion = _Opinion.fit(pipeline, start, rest, plan, rng) if len(rest) else whole
         levels[held], on_sound[checked] = map(opinion.levels, (rows[held], sound.rows[checked]))
+        if (faulty := held & is_faulty).any():
+            others = ~held & (is_shifted | is_faulty)
+            line = fit_line(start, labelled[others if others.any() else faulty], cap)
+            levels[faulty] = (rows.tracks[faulty] @ line).clip(0, cap)
 
     folds.map(hold_out)
-    weight = rows.weight * rows.real
-    kind = _is_brief(pipeline, rows)
+    weight = rows.weight * rows.real * (is_faulty | ~is_shifted)
+    kind = np.where(is_faulty, _IF_FAULTY, _is_brief(pipeline, rows))
     calibration = Calibration.empty(rules.kinds, plan.fallback_knots, cap)
     calibration = calibration.add(kind, levels, rows.life, rows.exact, weight)
-    if_fast = weight * speed[rows.history] ** rules.faster_power
-    calibration = calibration.add(0 * kind + 2, levels, rows.life, rows.exact, if_fast)
+    if_fast = weight * ~is_faulty * speed[rows.history] ** rules.faster_power
+    calibration = calibration.add(0 * kind + _IF_FAST, levels, rows.life, rows.exact, if_fast)
 
     fallback, life = Fallback(whole.pipeline[Output].intercept), labelled.life.clip(0, cap)
-    errors = [np.sum(weight * (life - guess) ** 2) for guess in (levels, fallback.intercept)]
+    errors = [
+        np.sum(weight * ~is_faulty * (life - guess) ** 2) for guess in (levels, fallback.intercept)
+    ]
     # One that knows little differs from any good model, and that is no sign of trouble.
     if errors[0] < (1 - rules.informed) * errors[1]:
         fallback = _watchful(fallback, sound, on_sound, time)
+        # The model itself is the better guess only if something stands in for a faulty sensor.
+        fallback = replace(fallback, faulty_share=float(pipeline[Cleaning].near_worst > 1))
+    if is_faulty.any():
+        fallback = replace(fallback, line=fit_line(start, labelled[is_shifted | is_faulty], cap))
     distribution = calibration.distribution(plan.probabilities, rows.failed_units, survivors)
     # Faster wear is a guess. It may move the lower bound, but must not have young units replaced.
-    if_fast = distribution.offsets[2]
+    if_fast = distribution.offsets[_IF_FAST]
     np.maximum(if_fast, if_fast[:, [int(distribution.lower)]], out=if_fast)
     return with_second_opinion(
         pipeline.with_stages(fallback),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kafedge.arrays import Mask
+from kafedge.arrays import Floats, Mask
 from kafedge.pipeline import Pipeline
 from kafedge.rul import config
 from kafedge.rul.answers import Answers
@@ -19,7 +19,7 @@ from kafedge.rul.uncertainty.repair import Repair
 
 
 def finish(
-    choice: Choice, pipeline: Pipeline, exam: Exam | None
+    choice: Choice, pipeline: Pipeline, exam: Exam | None, importance: Floats
 ) -> tuple[Pipeline, Calibration, bool]:
     """The whole pipeline, its errors, and whether it foretells failure.
 
@@ -81,7 +81,9 @@ def finish(
         observed(pipeline, histories, 1.0 * checked), histories.age[checked], levels[checked]
     )
     return (
-        add_fallback(pipeline, longer, sound, lifetimes.survivors, exam.folds, time, plan, rng),
+        add_fallback(
+            pipeline, longer, sound, lifetimes.survivors, importance, exam.folds, time, plan, rng
+        ),
         calibration,
         foretells,
     )

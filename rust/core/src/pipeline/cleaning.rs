@@ -3,9 +3,11 @@
 //! The unit's recent health says what each sensor should read. That value stands in for a sensor
 //! that is missing, stuck, or has parted from the others, so that it follows the wear that they
 //! show. A value far from it is pulled in to a gate, unless it stays away: then it is believed.
+//! A step larger than any in training is flagged for good, since the sensor may now read anything.
 
+use super::cross_check::{Check, Witness};
 use super::stage::{record, stage};
-use super::{between, bound_in_loop as bound, status};
+use super::{bound_in_loop as bound, ramp, status};
 
 record! {
     Rules {
@@ -23,7 +25,7 @@ record! {
         fault_memory,
         /// How fast a sensor's residual follows, at each reading.
         residual_gain,
-        /// A sensor is set aside only if its residual is this share of the worst one's.
+        /// A sensor is set aside if its residual is over this share of the worst, and that is over 1.
         near_worst,
         /// If no more sensors than this stay beyond their gates, they are faulty, not believed.
         most_odd,
@@ -31,7 +33,7 @@ record! {
 }
 
 record! {
-    /// Of one sensor. All but the rest are in scaled units.
+    /// Of one sensor. The first three are in scaled units.
     Limits {
         lows,
         highs,
@@ -39,14 +41,21 @@ record! {
         gates,
         /// The longest time without a new value.
         rests,
-        /// The largest residual of a sound sensor.
-        tolerances,
-        /// The most that its residual moves in a step, past the baseline.
-        jumps,
+        /// The most that a sound one rises and falls in a step, as it is read.
+        rises,
+        falls,
     }
 }
 
-stage!(Cleaning(rules: Rules) { limits: Limits });
+stage! {
+    Cleaning(rules: Rules) {
+        limits: Limits,
+        /// One for each sensor, or none.
+        checks: Check,
+        /// Three for each check.
+        terms: Witness,
+    }
+}
 
 record! {
     /// What a unit remembers of one sensor.
@@ -56,9 +65,8 @@ record! {
         still,
         /// Readings in a row beyond the gate.
         strikes,
-        /// Its own moving average, at the lag of the expected value.
-        mean,
-        /// How far that has lately been from the expected value.
+        /// What its witnesses left unexplained at the start of the history, and lately.
+        baseline,
         residual,
     }
 }
@@ -68,8 +76,10 @@ record! {
     Faults {
         /// Time until the moving averages have forgotten a fault.
         taint,
-        /// The largest residual, in tolerances.
+        /// The largest residual.
         worst,
+        /// Leaps up less leaps down, so that a spike leaves nothing and a step stays.
+        leapt,
     }
 }
 
@@ -77,8 +87,8 @@ record! {
 #[derive(Default)]
 pub struct Moment {
     pub elapsed: f32,
-    /// The gain of the shortest moving average.
-    pub gain: f32,
+    /// This reading's share of the baseline.
+    pub baseline_gain: f32,
     pub is_first: bool,
     pub in_baseline: bool,
 }
@@ -108,7 +118,6 @@ impl Cleaning<'_> {
             true => rules.first_gate,
             false => (moment.elapsed / rules.gate_gap).max(1.0),
         };
-        let parted_beyond = (rules.near_worst * faults.worst).max(1.0);
         let odd = watches
             .iter()
             .filter(|of| of.strikes.to_bits() != 0)
@@ -118,11 +127,15 @@ impl Cleaning<'_> {
         } else {
             rules.patience
         };
-        let mut jump = 0.0;
-        let (mut flags, mut lasting, mut believed, mut worst) = (0, false, false, 0.0);
+        let (mut flags, mut lasting, mut believed, mut has_culprit) = (0, false, false, false);
 
-        let sensors = self.limits.iter().zip(watches).zip(values).zip(expected);
-        for ((((limits, watch), &value), &expected), slot) in sensors.zip(scaled) {
+        let sensors = self
+            .limits
+            .iter()
+            .zip(&mut *watches)
+            .zip(values)
+            .zip(expected);
+        for ((((limits, watch), &value), &expected), slot) in sensors.zip(&mut *scaled) {
             let (low, high) = (limits.lows, limits.highs);
             let expected = bound(expected, low, high);
             let scaled = core::mem::replace(slot, expected);
@@ -133,6 +146,17 @@ impl Cleaning<'_> {
                 watch.still += rest;
                 flags |= status::flag(missing, status::SENSORS_MISSING);
             } else {
+                let moved = value - watch.last;
+                let most = if moved.is_sign_negative() {
+                    limits.falls
+                } else {
+                    limits.rises
+                };
+                // A last value of zero may be none at all, or that of a counter which had not begun.
+                if moved.abs() > most && watch.last != 0.0 {
+                    let steps = ((moment.elapsed + watch.still) / rules.step).max(1.0);
+                    faults.leapt += ramp(moved.abs() / (most * steps), 1.0, 1.0).copysign(moved);
+                }
                 (watch.last, watch.still) = (value, 0.0);
             }
             let mut clean = expected;
@@ -162,40 +186,34 @@ impl Cleaning<'_> {
                 }
             }
 
-            let moved = rules.residual_gain * (watch.mean - expected - watch.residual);
-            watch.residual = if moment.is_first {
-                0.0
-            } else {
-                watch.residual + moved
-            };
-            // Units differ, so a small step may stay within the tolerance. Its suddenness shows.
-            if moved.abs() > limits.jumps * jump {
-                jump = moved.abs() / limits.jumps;
-            }
-            watch.mean = between(watch.mean, clean, moment.gain);
-            let parting = watch.residual.abs() / limits.tolerances;
-            if parting > worst {
-                worst = parting;
-            }
-            if parting > parted_beyond || watch.strikes >= most_strikes {
-                lasting = true;
+            if watch.strikes >= most_strikes {
+                has_culprit = true;
             } else {
                 *slot = clean;
             }
         }
 
-        faults.worst = worst;
+        faults.worst = self.cross_check(moment, scaled, watches);
+        lasting |= has_culprit || faults.worst > 1.0;
+        // A sensor that leapt alone explains its twin's residual too.
+        if faults.worst > 1.0 && !has_culprit {
+            self.set_aside(faults.worst, expected, scaled, watches);
+        }
+        if moment.is_first {
+            faults.leapt = 0.0;
+        }
         faults.taint = match lasting {
             // What enters the baseline is never forgotten.
             true if believed && moment.in_baseline => f32::MAX,
-            _ if !moment.in_baseline && jump * rest > moment.elapsed => {
-                faults.taint.max(rules.fault_memory)
-            }
             true => (faults.taint + moment.elapsed)
                 .min(rules.fault_memory)
                 .max(faults.taint),
             false => (faults.taint - moment.elapsed).max(0.0),
         };
-        flags | status::flag(faults.taint > 0.0, status::SENSOR_FAULT)
+        flags
+            | status::flag(
+                faults.taint > 0.0 || faults.leapt.abs() > 0.5,
+                status::SENSOR_FAULT,
+            )
     }
 }

@@ -4,6 +4,8 @@
 //! cut, thinned and stretched. The answer moves to it as the age loses credit: because the clock
 //! is irregular, or because the two opinions differ more than they do on sound histories.
 
+use super::averages::Track;
+use super::metric::weigh;
 use super::stage::{record, stage};
 use super::{ramp, status};
 
@@ -28,10 +30,23 @@ record! {
         /// The lower tail is wholly this one's up to `youth_width` before it.
         youth,
         youth_width,
+        /// A sensor is suspect from this residual on, and faulty from 1.
+        suspect,
+        /// Its share of the answer while one is flagged.
+        faulty_share,
     }
 }
 
-stage!(Fallback(rules: Rules) {});
+stage! {
+    Fallback(rules: Rules) {
+        /// Weights from the tracks to life that lean on no one sensor, or nothing. While a sensor
+        /// is suspect, this line takes the sum's place.
+        line,
+    }
+}
+
+/// The table for a suspect sensor.
+const IF_FAULTY: f32 = 3.0;
 
 /// What there is to go by.
 pub struct Evidence {
@@ -43,6 +58,8 @@ pub struct Evidence {
     pub second: f32,
     pub age: f32,
     pub watched: f32,
+    /// The largest of the sensors'.
+    pub residual: f32,
     pub flags: u32,
 }
 
@@ -53,13 +70,19 @@ pub struct Shares {
     pub of_distribution: f32,
     /// Of the lower tail alone, which it can only lengthen.
     pub of_tail: f32,
-    /// Its table: 0 as a rule, 1 if few or faulty readings stand behind it, and 2 if the unit may be
-    /// wearing faster than any in training.
+    /// Its table: 0 as a rule, 1 if few readings stand behind it, 2 if the unit may be wearing
+    /// faster than any in training, and 3 if a sensor is suspect.
     pub kind: f32,
     pub flags: u32,
 }
 
 impl Fallback<'_> {
+    /// The life that goes with these `shares`, if it is not the sum's.
+    pub fn by_line(&self, shares: &Shares, tracks: &[Track]) -> Option<f32> {
+        (shares.kind == IF_FAULTY && !self.line.is_empty())
+            .then(|| weigh(self.line.as_chunks().0, tracks))
+    }
+
     pub fn shares(&self, of: &Evidence) -> Shares {
         let rules = self.rules;
         let raised = |bits: u32| of.flags & bits != 0;
@@ -73,7 +96,8 @@ impl Fallback<'_> {
         let overruled = ramp(excess, rules.patience, rules.dissent_width);
         // Far beyond failure the second opinion drifts, so it gives a spent unit no life back.
         let overruled = overruled.min(of.level / rules.dissent_width);
-        let haste = match raised(status::JOINED_LATE) {
+        // Neither a late nor a short history says how fast the unit wears.
+        let haste = match raised(status::JOINED_LATE | status::SHORT_HISTORY) {
             true => excess,
             false => rules.shortest_life - (of.age + of.level),
         };
@@ -83,24 +107,30 @@ impl Fallback<'_> {
             true => 0.0,
             false => ramp(rules.youth, of.watched, rules.youth_width),
         };
-        let faulty = f32::from(raised(status::SENSOR_FAULT | status::UNFAMILIAR_CONDITIONS));
-        let is_brief = of.sparseness > 0.5
-            || raised(status::SHORT_HISTORY | status::UNFAMILIAR_AGE | status::SENSOR_FAULT);
-        let may_be_fast = largest(&[young, unusual]) > largest(&[doubt, of.sparseness, faulty]);
+        let flagged = f32::from(raised(status::SENSOR_FAULT | status::UNFAMILIAR_CONDITIONS));
+        let faulty = flagged.max(ramp(of.residual, rules.suspect, 1.0 - rules.suspect));
+        let is_brief =
+            of.sparseness > 0.5 || raised(status::SHORT_HISTORY | status::UNFAMILIAR_AGE);
+        let (fast, irregular) = (largest(&[young, unusual]), largest(&[doubt, of.sparseness]));
         Shares {
-            kind: if may_be_fast {
-                2.0
-            } else {
-                f32::from(is_brief)
+            kind: match () {
+                _ if faulty > 0.0 && faulty >= fast && faulty >= irregular => IF_FAULTY,
+                _ if fast > irregular => 2.0,
+                _ => f32::from(is_brief),
             },
-            of_answer: largest(&[doubt, overruled, of.sparseness * rules.sparse_share]),
-            of_distribution: largest(&[
+            of_answer: largest(&[
                 doubt,
-                of.sparseness,
+                overruled,
+                of.sparseness * rules.sparse_share,
+                flagged * rules.faulty_share,
+            ]),
+            of_distribution: largest(&[
+                irregular,
                 faulty,
+                unusual,
                 ramp(excess, 0.0, rules.patience),
             ]),
-            of_tail: largest(&[young, unusual]),
+            of_tail: fast,
             flags: status::flag(unusual > 0.75 && doubt < 1.0, status::UNUSUAL_WEAR),
         }
     }

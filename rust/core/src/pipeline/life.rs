@@ -91,7 +91,7 @@ impl<'a> Life<'a> {
         }
         *moment = Moment {
             elapsed,
-            gain: gains[0],
+            baseline_gain: gains[3],
             is_first: time.watched <= 0.0,
             in_baseline,
         };
@@ -222,9 +222,9 @@ impl<'a> Life<'a> {
     ) -> Result<(), Error> {
         // One after the other, so that their stacks do not add up.
         let second = self.second_opinion(state, scratch);
-        let unit = self.unit(state).filter(|_| self.output().is_some());
-        let unit = unit.ok_or(Error::Malformed)?;
-        self.conclude(unit, flags, output, second);
+        let state = self.shape.state(state).filter(|_| self.output().is_some());
+        let State { unit, tracks, .. } = state.ok_or(Error::Malformed)?;
+        self.conclude(unit, tracks, flags, output, second);
         Ok(())
     }
 
@@ -252,7 +252,14 @@ impl<'a> Life<'a> {
 
     /// Sets the unit's outlook, its life and its flags.
     #[inline(never)]
-    fn conclude(&self, unit: &mut Unit, mut flags: u32, output: f32, second_output: Option<f32>) {
+    fn conclude(
+        &self,
+        unit: &mut Unit,
+        tracks: &[Track],
+        mut flags: u32,
+        output: f32,
+        second_output: Option<f32>,
+    ) {
         let (Some(clock), Some(scale)) = (self.clock(), self.output()) else {
             return;
         };
@@ -273,10 +280,14 @@ impl<'a> Life<'a> {
                 second,
                 age: unit.time.age,
                 watched: unit.time.watched,
+                residual: unit.faults.worst,
                 flags,
             };
             shares = fallback.shares(&evidence);
             flags |= shares.flags;
+            if let Some(life) = fallback.by_line(&shares, tracks) {
+                second = bound(life, 0.0, cap);
+            }
         }
         let mut rul = between(level, second, shares.of_answer);
         if let Some(ratchet) = self.ratchet() {

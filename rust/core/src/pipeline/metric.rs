@@ -49,7 +49,7 @@ impl Metric<'_> {
 }
 
 #[inline(always)]
-fn weigh(row: &[Track], tracks: &[Track]) -> f32 {
+pub(super) fn weigh(row: &[Track], tracks: &[Track]) -> f32 {
     let mut sum = 0.0;
     for ([a, b, c, d], track) in row.iter().zip(tracks) {
         sum += a * track[0] + b * track[1] + c * track[2] + d * track[3];

@@ -1,6 +1,6 @@
 //! The stages that run around a filter. Each has a section of its own in a model's file.
 //!
-//! [`Life`] strings them together into the remaining-life model; `docs/architecture.md` draws it.
+//! [`Life`] strings them together into the remaining-life model; `docs/life-model.md` explains it.
 //! All its stages are single precision in a fixed order, so every machine gives the same bits.
 //! [`stream`] has the stages of the stream model.
 
@@ -9,6 +9,7 @@ mod age_prior;
 mod averages;
 mod cleaning;
 mod clock;
+mod cross_check;
 mod distribution;
 mod encoding;
 mod fallback;

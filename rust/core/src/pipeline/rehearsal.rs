@@ -70,6 +70,7 @@ impl Life<'_> {
                 second: cap / 4.0,
                 age,
                 watched: level,
+                residual: scattered(row),
                 flags: 0,
             });
             sink(shares.of_answer + shares.of_distribution + shares.of_tail);
