@@ -5,7 +5,7 @@ use core::{array, mem, ops::Range};
 use pulp::Simd;
 
 use super::triangle::{PANEL, Panel, Triangle, beside, panels};
-use crate::simd::{LONG, Real, Rotation, Vectors, dispatch};
+use crate::simd::{LONG, Real, Rotation, Vectors, dispatch, unrolled};
 
 /// C ← keep·C + (1 − keep)·I + scale·uuᵀ.
 #[derive(Clone, Copy)]
@@ -163,12 +163,27 @@ impl<T: Real> Triangle<'_, T> {
             (0..i).for_each(|b| rotation.apply(&mut head[b][i - b], &mut leaving[b]));
         }
         let start = first_row.max(first + B);
-        let (odd, runs) = rotations[start..len].as_rchunks();
-        for (i, &rotation) in (start - first - B..).zip(odd) {
-            let rotation = Rotation::from_words(rotation);
-            (0..B).for_each(|b| rotation.apply(&mut below[b][i], &mut leaving[b]));
+        // Without vectors there is nothing to transpose, and every row goes by itself.
+        let (odd, runs) = match const { Vectors::<T, S>::LANES > 1 } {
+            true => rotations[start..len].as_rchunks(),
+            false => (&rotations[start..len], &[][..]),
+        };
+        let skipped = start - first - B;
+        for (columns, leaving) in below.chunks_mut(PANEL).zip(leaving.chunks_mut(PANEL)) {
+            for (i, &rotation) in (skipped..).zip(odd) {
+                let rotation = Rotation::from_words(rotation);
+                unrolled!(
+                    b < PANEL,
+                    if b < B {
+                        rotation.apply(&mut columns[b][i], &mut leaving[b])
+                    }
+                );
+            }
         }
-        let skipped = start - first - B + odd.len();
+        if runs.is_empty() {
+            return;
+        }
+        let skipped = skipped + odd.len();
         let columns = array::from_fn(|b| mem::take(&mut below[b])[skipped..].as_chunks_mut().0);
         v.rotate_rows(columns, runs, leaving);
     }

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{cast, cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 use super::{Real, unrolled};
@@ -66,6 +66,16 @@ impl<T: Real, S: Simd> Vectors<T, S> {
         match const { Self::LANES > 1 } {
             true => a.mul_add(b, c),
             false => a * b + c,
+        }
+    }
+
+    /// On a device, `min` would be a call.
+    #[inline(always)]
+    fn smaller(self, a: T::Register<S>, b: T::Register<S>) -> T::Register<S> {
+        match const { Self::LANES == 1 } {
+            true if cast::<_, T>(b) < cast(a) => b,
+            true => a,
+            false => T::smaller(self.simd, a, b),
         }
     }
 
@@ -304,34 +314,42 @@ impl<T: Real, S: Simd> Vectors<T, S> {
     /// The first smallest value and its place.
     #[inline(always)]
     pub fn least(self, values: &[T]) -> Option<(usize, T)> {
-        let mut least = T::infinity();
-        sweep!(self, values.len(), |v, range| {
-            let (runs, rest) = v.view(&values[range]).as_chunks::<4>();
-            let mut smallest = [v.splat(least); 4];
-            for run in runs {
-                for i in 0..4 {
-                    smallest[i] = T::smaller(v.simd, smallest[i], run[i]);
+        // Only the run that holds the smallest value is searched for its place.
+        const PIECE: usize = 32;
+        let (mut start, mut least) = (0, T::infinity());
+        for (index, run) in values.chunks(PIECE * Self::LANES).enumerate() {
+            let before = least;
+            sweep!(self, run.len(), |v, range| {
+                let (fours, rest) = v.view(&run[range]).as_chunks::<4>();
+                let mut smallest = [v.splat(least); 4];
+                for four in fours {
+                    for i in 0..4 {
+                        smallest[i] = v.smaller(smallest[i], four[i]);
+                    }
                 }
+                let mut all = smallest[0];
+                for &register in &smallest[1..] {
+                    all = v.smaller(all, register);
+                }
+                for &register in rest {
+                    all = v.smaller(all, register);
+                }
+                for &lane in cast_slice::<_, T>(&[all]) {
+                    least = if lane < least { lane } else { least };
+                }
+            });
+            if least < before {
+                start = index * PIECE * Self::LANES;
             }
-            for &register in rest {
-                smallest[0] = T::smaller(v.simd, smallest[0], register);
-            }
-            for i in 1..4 {
-                smallest[0] = T::smaller(v.simd, smallest[0], smallest[i]);
-            }
-            for &lane in cast_slice::<_, T>(&smallest[..1]) {
-                least = if lane < least { lane } else { least };
-            }
-        });
-        // With no early exit a run compiles to vector code, and has no branch to mispredict.
-        const RUN: usize = 64;
-        for (index, run) in values.chunks(RUN).enumerate() {
+        }
+        // With no early exit a piece compiles to vector code, and has no branch to mispredict.
+        for (index, piece) in values[start..].chunks(PIECE).enumerate() {
             let mut first = u32::MAX;
-            for (place, &value) in (0..RUN as u32).zip(run) {
+            for (place, &value) in (0..PIECE as u32).zip(piece) {
                 first = first.min(if value == least { place } else { u32::MAX });
             }
             if first < u32::MAX {
-                return Some((index * RUN + first as usize, least));
+                return Some((start + index * PIECE + first as usize, least));
             }
         }
         None
