@@ -52,7 +52,7 @@ nav:
       - real-fleets.md
       - trust.md
   - Signals and filters: [streams.md, filters.md, paper.md]
-  - Devices: [kit.md, edge.md, embedding.md, flash.md, protocol.md, format.md]
+  - Devices: [kit.md, edge.md, embedding.md, flash.md, protocol.md, format.md, format-filters.md]
   - Python API:
       - api/data.md
       - api/life.md

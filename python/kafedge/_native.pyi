@@ -151,6 +151,8 @@ def refusal_text(code: int) -> str:
 
 # Remaining life
 
+STAGE_FIELDS: dict[str, list[list[str]]]
+STATE_FIELDS: list[list[str]]
 STATUS_NAMES: list[str]
 """The name of each bit of a status, from the lowest."""
 

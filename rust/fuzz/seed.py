@@ -1,24 +1,30 @@
-"""Writes the starting inputs of both fuzz targets: a small model of every kind, with readings."""
+"""Writes the starting inputs of the fuzz targets: a small model of every kind, with readings."""
 
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from kafedge import RulModel, StreamModel, _native, read_fleet, simulate_fleet
 from kafedge.edge import export
+from kafedge.edge.model_file import ModelFile
 from kafedge.filters import FILTERS
-from kafedge.format.device_model import metadata
 
 # Commands of the serial protocol.
-SAVE, RESTORE = 3, 4
+SAVE, RESTORE, PROGRESS = 3, 4, 5
 NEW_UNIT, READING, PREDICT, LEARN, UNIT_FAILED, FAILURE_PROBABILITY = range(0x20, 0x26)
+STREAM, REPORT, READING_F64 = range(0x26, 0x29)
 
 
 def write(name: str, model_bin: bytes, rows: np.ndarray) -> None:
     """Each row is an age and a reading, or a target and an input."""
     words = np.ascontiguousarray(rows, "<f4").view("<u4").tolist()
-    requests = [[command, *row] for row in words[:6] for command in (READING, LEARN)]
+    requests = [[command, *row] for row in words[:6] for command in (READING, LEARN, STREAM)]
+    ages = np.array(rows[:, :1], "<f8").view("<u4").tolist()
     requests += [
+        [PROGRESS],
+        *([READING_F64, *ages[row], *words[row][1:]] for row in range(6, 12)),
+        [REPORT, 0],
         [PREDICT, *words[0][1:]],
         [FAILURE_PROBABILITY, words[-1][0]],
         [SAVE],
@@ -28,6 +34,7 @@ def write(name: str, model_bin: bytes, rows: np.ndarray) -> None:
     ]
     scripts = {
         "model": np.ravel(words),
+        "journal": np.random.default_rng(0).integers(2**12, size=40),
         "frames": np.concatenate([[len(request), *request] for request in requests]),
     }
     for target, script in scripts.items():
@@ -47,15 +54,19 @@ def main() -> None:
 
     stream = StreamModel(output_lags=1, max_bytes=10_000).partial_fit(rows[:, 1:], rows[:, 0])
     write("stream", export(stream).data, rows)
+    pair = StreamModel(input_lags=1, max_bytes=12_000).partial_fit(rows[:, 1:], rows[:, :2])
+    write("stream-pair", export(pair).data, rows)
 
     # Few columns, so that each model fits the fuzzed device's bank.
     table = simulate_fleet(regimes=2).to_frame()
-    fleet = read_fleet(table.select("unit", "cycle", "load", "vibration", "flow"))
+    make = pl.when(pl.col("unit") % 2 == 0).then(pl.lit("even")).otherwise(pl.lit("odd"))
+    fleet = read_fleet(table.select("unit", "cycle", "load", "vibration", "flow", make=make))
     for recipe in ("health", "trends", "age", "raw"):
         model = RulModel(params={"budget": 8}, features=recipe).fit(fleet)
         for learn in (False, True):
             model_bin = export(model, learn=learn, record=4).data
-            readings = fleet.matrix(metadata(model_bin)["inputs"], np.float32)
+            inputs = ModelFile.open(model_bin).inputs
+            readings = fleet.matrix(inputs.names, np.float32, inputs.levels)
             write(f"{recipe}-{learn}", model_bin, np.column_stack([fleet.age, readings])[:16])
 
 

@@ -41,7 +41,6 @@ FLAGS = "unit,cycle,temp,failed\n1,1,0.5,0\n1,2,0.5,1\n"
         ("unit,cycle,temp,RUL\n1,1,5,0\n1,2,5,-1\n", "row 3, column 'RUL'.*negative"),
         (FLAGS + "2,1,0.5,2\n", "row 4, column 'failed'.*`Columns.failure_events`"),
         (FLAGS + "2,1,0.5,\n", "row 4, column 'failed'.*neither"),
-        ("unit,cycle,temp\n1,1e9,5\n1,1000000001,5\n", "row 3.*`Columns.origin`"),
         pytest.param("1," * 3000 + "1\n", "limit is 2,000", id="wide"),
         pytest.param("1" * 2_000_000, "not a table", id="one long line"),
     ],

@@ -1,11 +1,12 @@
 """Ages as the field gives them: fast, old, in single precision, wild, or in the wrong unit."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from kafedge import RulModel, _native, read_fleet, simulate_fleet
+from kafedge import RulModel, TrainingError, _native, read_fleet, simulate_fleet
 from kafedge.edge import export
 from kafedge.edge.model_file import ModelFile
 from kafedge.rul import status_text
@@ -92,6 +93,13 @@ def test_a_wild_first_age_is_dropped(run, unit, first):
     np.testing.assert_allclose(spoilt[30:, 0], sound[30:, 0], atol=1)
 
 
+def test_a_reading_in_doubt_may_be_sent_again(run):
+    rows = np.r_[:40, 60, 60:80]
+    np.testing.assert_array_equal(
+        run(rows + 1.0, rows)[41:], run(np.unique(rows) + 1.0, np.unique(rows))[40:]
+    )
+
+
 def test_a_clock_that_is_wrong_for_a_while_locks_nothing_out(run, unit):
     answers = run(unit.age + 4e9 * (abs(unit.age - 70) < 5))
     assert "irregular_clock" in status_text(answers[-1:, 3].astype(np.uint32))[0]
@@ -103,6 +111,12 @@ def test_a_table_may_hold_ten_readings_a_second_after_ten_years(model, unit):
     whole = model.predict(fleet, all_readings=True)
     assert whole["rul"].n_unique() > 5
     assert model.monitor().predict(fleet, all_readings=True).equals(whole)
+
+
+def test_training_refuses_ages_that_are_mostly_offset():
+    fleet = simulate_fleet(10)
+    with pytest.raises(TrainingError, match=r"7 digits.*`Columns.origin`"):
+        RulModel().fit(replace(fleet, age=fleet.age + 1e9))
 
 
 @pytest.mark.parametrize("factor", [1 / 3600, 1 / 24, 24, 3600])

@@ -5,7 +5,7 @@
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use kafedge_core::format::{checksum, trim};
-use kafedge_core::runtime::{Model, Part, Runtime};
+use kafedge_core::runtime::{Model, Part, Progress, Runtime};
 
 /// What the simulated board could spare; a device refuses a model that needs more.
 const MOST_WORDS: usize = 1 << 16;
@@ -45,7 +45,10 @@ fn exercise(runtime: &mut Runtime<'_>, script: &[f32]) {
     let rows = script.chunks(runtime.model().columns().saturating_add(1));
     for (index, row) in rows.take(24).enumerate() {
         let (first, values) = (row[0], &row[1..]);
-        if let Ok(answer) = runtime.step(first, values) {
+        // The other bits of the age come from the reading, in every second row.
+        let fraction = values.last().map_or(0, |last| last.to_bits() >> 3) * (index as u32 % 2);
+        let age = f64::from_bits(f64::from(first).to_bits() | u64::from(fraction));
+        if let Ok(answer) = runtime.step_f64(age, values) {
             assert!(
                 [answer.rul, answer.lower, answer.upper]
                     .iter()
@@ -56,6 +59,14 @@ fn exercise(runtime: &mut Runtime<'_>, script: &[f32]) {
         assert!(risk.map_or(true, |risk| (0.0..=1.0).contains(&risk)));
         assert!(runtime.predict(values).map_or(true, f32::is_finite));
         assert!(runtime.learn(values, first).map_or(true, f32::is_finite));
+        let targets = &script[..runtime.model().outputs().min(script.len())];
+        for y in [None, Some(targets)] {
+            for [prediction, deviation, error] in runtime.stream(values, y).unwrap_or_default() {
+                // A deviation is infinite until there have been errors to measure.
+                assert!(prediction.is_finite() && *deviation > 0.0 && error.is_finite());
+            }
+        }
+        runtime.progress();
         if index % 12 == 11 && runtime.unit_failed(first).is_err() {
             runtime.new_unit();
         }
@@ -76,5 +87,6 @@ fn restore_damaged(runtime: &mut Runtime<'_>, part: Part, script: &[u32]) {
         words[place as usize % (saved.len() / 4)] = value;
     }
     mend(&mut words);
+    let _ = Progress::of_state(cast_slice(&words));
     let _ = runtime.restore_state(cast_slice(&words));
 }

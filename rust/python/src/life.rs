@@ -1,10 +1,10 @@
 //! Writes the life model's stages, and runs them on the host.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use kafedge_batch::fleet::Fleet;
 use kafedge_batch::life::Run;
-use kafedge_core::pipeline::stage::write_records;
+use kafedge_core::pipeline::stage::{Layout, write_records};
 use kafedge_core::pipeline::{Answer, Outlook, Regimes, SECTIONS, STATE, View, status};
 use kafedge_core::{Error, Saved};
 use numpy::ndarray::Array2;
@@ -20,6 +20,12 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(write_stage, module)?)?;
     module.add_function(wrap_pyfunction!(write_state, module)?)?;
     module.add_function(wrap_pyfunction!(locate_regimes, module)?)?;
+    let fields = |(name, _, layout): &(&'static str, _, Layout)| {
+        (*name, [&[layout.constants], layout.tables].concat())
+    };
+    let stages: BTreeMap<_, _> = SECTIONS.iter().map(fields).collect();
+    module.add("STAGE_FIELDS", stages)?;
+    module.add("STATE_FIELDS", STATE)?;
     module.add("STATUS_NAMES", status::NAMES)
 }
 

@@ -1,6 +1,7 @@
 """Whole programs on the C and Rust interfaces: in the field, and as the first release had them."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -94,6 +95,25 @@ def test_the_released_example_still_runs(language, model, unit, library, in_rust
     output = subprocess.check_output([program, tmp_path / "model.bin"], input=unit[0].tobytes())
     assert list(output) == list(unit[1][:, 1] < 20)
     assert set(output) == {0, 1}
+
+
+def test_the_manual_s_c_compiles(model, tmp_path):
+    export(model).save_c_header(tmp_path / "model.h")
+    drivers = """
+        #include "model.h"
+        #include "kafedge.h"
+        enum { STATES_START = 0x08036000, MODELS_START = 0x08038000 };
+        int my_read(void *, uint32_t, uint8_t *), my_write(void *, uint32_t, const uint8_t *);
+        int my_erase(void *, uint32_t);
+        static kafedge_runtime runtime;
+        static float memory[KAFEDGE_MODEL_MEMORY_WORDS];
+    """
+    for page, preamble in (("embedding", ""), ("flash", drivers)):
+        text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+        blocks = re.findall(r"^```c\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+        assert blocks
+        (tmp_path / "main.c").write_text("\n".join([preamble, *blocks]))
+        run("cc", "-Wall", "-Werror", "-fsyntax-only", INCLUDE, tmp_path / "main.c")
 
 
 class Pipes(Line):

@@ -8,6 +8,7 @@ import numpy as np
 
 from kafedge.arrays import LARGEST, Floats, Indexes, Mask, Singles, singles, spread
 from kafedge.data import Fleet
+from kafedge.errors import TrainingError
 from kafedge.pipeline import Rows
 from kafedge.rul import config
 from kafedge.survival import Lifetimes
@@ -134,6 +135,11 @@ def thinned(fleet: Fleet) -> Fleet:
     age = fleet.age.astype(np.float32)
     distinct = np.append(age[:-1] != age[1:], True)
     distinct[fleet.last] = True
+    if distinct.sum() < min(fleet.n_rows / 2, fleet.n_units * config.Size.most_readings):
+        raise TrainingError(
+            "most of its ages agree to 7 digits with the one before, so they cannot be counted "
+            "from when a unit was new. Set `Columns.origin` to first-reading"
+        )
     fleet = fleet if distinct.all() else fleet.take_rows(distinct)
     stride = np.median(np.diff(fleet.starts)) / config.Size.most_readings
     stride = min(float(stride), fleet.n_rows / config.Size.readings_kept_whole)

@@ -174,8 +174,10 @@ impl Clock<'_> {
         let may_fall = age.near <= rules.late_age || jump == 0.0 || time.breaks > 0.0;
         if forgives {
             gap = resumed / 2.0;
-        } else if gap == 0.0 && (is_fast || age.near * f32::EPSILON >= rules.least_gap) {
-            // An `f32` age stands still for a while, once it has grown coarse.
+        } else if gap == 0.0
+            && (is_fast || marks.is_in_doubt(time) || age.near * f32::EPSILON >= rules.least_gap)
+        {
+            // An `f32` age stands still once it has grown coarse, and a host resends one in doubt.
             return Ok(None);
         } else if gap > 0.0 || (gap < -rules.longest_gap && may_fall) {
             if jump < 0.0 && marks.before.near == time.first_age {
