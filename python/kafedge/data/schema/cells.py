@@ -1,5 +1,7 @@
 """One column of a table, gathered a block at a time, which turns out to hold numbers or text."""
 
+from array import array
+
 import numpy as np
 import polars as pl
 
@@ -17,16 +19,15 @@ class Cells:
     Args:
         is_text: Every cell is text, whatever it looks like.
         is_mixed: It holds the values of many tags, of which some may be text.
-        about_rows: How many cells to expect.
 
     Attributes:
         first_unreadable: The place and content of the first cell that is not a number.
         is_free_text: It has too many distinct words to be levels, so they were not kept.
     """
 
-    def __init__(self, is_text: bool, is_mixed: bool, about_rows: int) -> None:
+    def __init__(self, is_text: bool, is_mixed: bool) -> None:
         self._stated_text, self._is_mixed = is_text, is_mixed
-        self._numbers, self._count = np.empty(0 if is_text else about_rows), 0
+        self._numbers = array("d")
         self._words: list[pl.Series | int] = []
         """Each block's text, or only its length if it has none."""
         self._numeric = self._wordy = 0
@@ -44,7 +45,7 @@ class Cells:
             return
         is_parsed = cells.dtype == pl.Float64
         values, unreadable = (cells, None) if is_parsed else table.style.parse(cells)
-        self._append(values.to_numpy())
+        self._numbers.frombytes(values.to_numpy().data.cast("B"))
         self._numeric += values.len() - values.null_count()
         words: pl.Series | int = len(cells)
         # Infinity is a number here: what it means depends on the column's role.
@@ -60,16 +61,9 @@ class Cells:
                 words = _words(as_text(cells).set(~unreadable, None) if self._is_mixed else cells)
         self._words.append(words)
 
-    def _append(self, values: Doubles) -> None:
-        end = self._count + len(values)
-        if end > len(self._numbers):
-            held, self._numbers = self.numbers(), np.empty(2 * end)
-            self._numbers[: len(held)] = held
-        self._numbers[self._count : end], self._count = values, end
-
     def numbers(self) -> Doubles:
         """NaN where a cell is empty or is not a number."""
-        return self._numbers[: self._count]
+        return np.frombuffer(self._numbers)
 
     def words(self) -> pl.Series:
         """Every cell as Categorical text."""

@@ -45,12 +45,9 @@ class Rows:
         self._clock = _time_of_day_column(tables[0], str(columns.time))
         spellings = [names.match(tables[0].header, table.header) for table in tables]
         self._text = {*columns.text, columns.tag, columns.failed if columns.maps_failed else None}
-        values = self._value_columns(spellings, needed)
-        # Memory that is set aside costs nothing until it is written.
-        room = sum(table.about_rows for table in tables) * 5 // 4
-        room = min(room, MAX_ROWS, MAX_CELLS // max(len(values), 1))
         self.cells = {
-            name: Cells(name in self._text, name == columns.value, room) for name in values
+            name: Cells(is_text=name in self._text, is_mixed=name == columns.value)
+            for name in self._value_columns(spellings, needed)
         }
         for table, spelling in zip(tables, spellings, strict=True):
             self._read(table, spelling, parts)

@@ -60,24 +60,18 @@ def text_table(path: Path, label: str, compressed: bool) -> Table:
                 first_row += count
                 yield block
 
-    about_rows = path.stat().st_size * len(head) // max(sum(map(len, head)), 1)
-    return _table(str(path), label, rows, lines, about_rows)
+    return _table(str(path), label, rows, lines)
 
 
 def rows_table(name: str, label: str, rows: Sequence[Row], style: NumberStyle) -> Table:
     def lines(first_row: int) -> Iterator[_Lines]:
         yield _joined(row for row in rows if row[0] >= first_row)
 
-    return _table(name, label, rows[:SAMPLE_ROWS], lines, len(rows), style)
+    return _table(name, label, rows[:SAMPLE_ROWS], lines, style)
 
 
 def _table(
-    name: str,
-    label: str,
-    head: Sequence[Row],
-    lines: _Source,
-    about_rows: int,
-    style: NumberStyle | None = None,
+    name: str, label: str, head: Sequence[Row], lines: _Source, style: NumberStyle | None = None
 ) -> Table:
     names, body = find_layout(name, head)
     header, first_row = checked_header(name, names), body[0][0]
@@ -89,7 +83,7 @@ def _table(
 
     # The sample may end inside a quoted cell, so its last row is left out.
     whole = body[:-1] if len(body) > SAMPLE_ROWS // 2 else body
-    return Table(name, label, _cells(name, header, _joined(whole), ()), blocks, style, about_rows)
+    return Table(name, label, _cells(name, header, _joined(whole), ()), blocks, style)
 
 
 def _split(

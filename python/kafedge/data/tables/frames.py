@@ -97,5 +97,4 @@ def _typed_table(name: str, label: str, frame: pl.LazyFrame) -> Table:
         raise NoRowsError(f"{name} has no rows")
     sample = rows(0, SAMPLE_ROWS)
     text = (as_text(column).drop_nulls() for column in sample if column.dtype == pl.String)
-    style = NumberStyle.of(cell for cells in text for cell in cells)
-    return Table(name, label, sample, blocks, style, height)
+    return Table(name, label, sample, blocks, NumberStyle.of(c for cells in text for c in cells))

@@ -29,7 +29,6 @@ class Table:
         sample: The first rows, with every column.
         blocks: Yields the rows in order, with `ROW`. It is told which columns should hold
             numbers, and may parse those on the way.
-        about_rows: A guess at the number of rows, by which to set memory aside.
         folder: The id of its unit, if each folder is one.
         origin: The file and row behind a row, if the table was made from others.
     """
@@ -39,7 +38,6 @@ class Table:
     sample: pl.DataFrame
     blocks: Callable[[Collection[str]], Iterator[pl.DataFrame]]
     style: NumberStyle = field(default_factory=NumberStyle)
-    about_rows: int = 0
     folder: str = ""
     origin: Callable[[int], tuple[str, int]] | None = None
 
