@@ -72,7 +72,7 @@ def test_only_a_named_error_is_a_refusal(kind, monkeypatch, tmp_path):
     def fail(*_, **__):
         raise kind("no good")
 
-    monkeypatch.setattr("kafedge.cli.backtest.read_fleet", fail)
+    monkeypatch.setattr("kafedge.cli.inputs.read_fleet", fail)
     result = CliRunner().invoke(main, ["backtest", str(tmp_path)])
     assert issubclass(kind, ValueError)
     if kind is ValueError:
