@@ -4,48 +4,56 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
 
 from .measure import Timer, duration, print_table
+from .workloads import samples
 
-# A command and the seconds it may take. Later ones read what earlier ones write.
-COMMANDS = {
-    "--help": 0.15,
-    "train FD004 -o model.kaf": 8,
-    "train FD001 -o model.kaf": 4,
-    "predict model.kaf FD001": 0.25,
-    "evaluate model.kaf FD001": None,
-    "inspect model.kaf": None,
-    "export model.kaf --target edge -o model.bin": None,
-    "replay model.bin FD001": 20,
-    "report model.kaf FD001 -o report.html": None,
-    "train FD003 -o both.kaf": None,
-    "update both.kaf FD001 -o updated.kaf": None,
-    "backtest FD001 --within 10": None,
-    "tune FD001 --trials 4 -o tuned.kaf": None,
-    "demo": None,
-}
+# Later ones read what earlier ones write.
+COMMANDS = (
+    "--help",
+    "train FD004 -o model.kaf",
+    "train FD001 -o model.kaf",
+    "predict model.kaf FD001",
+    "evaluate model.kaf FD001",
+    "inspect model.kaf",
+    "export model.kaf --target edge -o model.bin",
+    "export model.kaf --target kit -o kit",
+    "replay model.bin FD001",
+    "report model.kaf FD001 -o report.html",
+    "update model.kaf FD003 -o updated.kaf",
+    "backtest FD001 --within 10",
+    "tune FD001 --trials 4 -o tuned.kaf",
+    "demo",
+    "adapt short.csv --predict y -o stream.kaf",
+    "adapt long.csv --predict y --output-lags 2 -o stream.kaf",
+    "predict stream.kaf long.csv -o predictions.csv",
+    "reproduce",
+)
+# The rows and inputs of each signal.
+SIGNALS = {"short.csv": (1_000, 3), "long.csv": (200_000, 16)}
 
 
-def rows(timer: Timer, commands: dict[str, float | None]) -> Iterator[list[str]]:
+def rows(timer: Timer) -> Iterator[list[str]]:
     def seconds(*arguments: str) -> float:
         def run() -> None:
             done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True)
             if done.returncode:
                 raise SystemExit(f"{' '.join(arguments)} failed:\n{done.stderr.decode()}")
 
-        # `predict` is a difference of two times, so each must be close to its true least.
-        return timer.best(run, seconds=8)
+        return timer.best(run, seconds=1.5)
 
     with tempfile.TemporaryDirectory() as folder:
-        for command, limit in commands.items():
-            label, taken = f"`kafedge {command}`", seconds("-m", "kafedge", *command.split())
-            if command.startswith("predict"):
-                imports = seconds("-c", "import numpy, polars")
-                label += f", less {duration(imports)} to import polars and NumPy"
-                taken -= imports
-            target = [f"{limit} s", "yes" if taken < limit else "**no**"] if limit else ["", ""]
-            yield [label, duration(taken), *target]
+        for name, shape in SIGNALS.items():
+            X, y = samples(*shape, "float32")
+            pl.DataFrame(X).with_columns(y=y).write_csv(Path(folder, name))
+        for command in COMMANDS:
+            yield [f"`kafedge {command}`", duration(seconds("-m", "kafedge", *command.split()))]
+        imports = seconds("-c", "import numpy, polars")
+        yield ["Python, importing only polars and NumPy", duration(imports)]
 
 
-def run(timer: Timer, commands: dict[str, float | None] = COMMANDS) -> None:
-    print_table("Commands", ["Command", "Time", "Target", "Met"], rows(timer, commands))
+def run(timer: Timer) -> None:
+    print_table("Commands", ["Command", "Time"], rows(timer))

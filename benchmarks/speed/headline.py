@@ -1,25 +1,24 @@
-"""The headline comparisons with dlib, scikit-learn and padasip, and the cost of a Python call."""
+"""The headline comparisons with dlib, scikit-learn and padasip."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from kafedge import ALDKRLS, LMS, NLMS, QKLMS, RLS, NystromKRLS
+from kafedge import ALDKRLS, LMS, NLMS, RLS, NystromKRLS
 from kafedge.reproduce import paper_data
 
-from .measure import Timer, duration, figure, print_table, threads
+from .measure import Timer, duration, figure, one_by_one, print_table, threads
 from .peers import libraries, streaming_peer
 from .workloads import samples, sized
 
 Rows = Iterator[list[str]]
 
 
-def versus(work: str, ours: float, peer: float, target: int) -> list[str]:
-    met = "yes" if peer / ours >= target else "**no**"
-    return [work, duration(ours), duration(peer), f"{figure(peer / ours)}×", f"{target}×", met]
+def versus(work: str, ours: float, peer: float) -> list[str]:
+    return [work, duration(ours), duration(peer), f"{figure(peer / ours)}×"]
 
 
-def against_dlib(timer: Timer, threshold: float, targets: dict[str, int]) -> Rows:
+def against_dlib(timer: Timer, threshold: float, only: str | None = None) -> Rows:
     data = paper_data("minmax", "natural")
     X, y = data.inputs, data.labels
     params = {"bandwidth": 1.0, "ald_threshold": threshold, "regularization": 0, "budget": 1024}
@@ -32,20 +31,15 @@ def against_dlib(timer: Timer, threshold: float, targets: dict[str, int]) -> Row
     works = {
         "`fit`": (1, lambda: ours.fit(X, y), fit),
         "`fit` on two threads": (2, lambda: ours.fit(X, y), fit),
-        "`learn_one`, every row": (1, lambda: learn_each(ALDKRLS(**params), X, y), fit),
+        "`learn_one`, every row": (1, lambda: one_by_one(ALDKRLS(**params).learn_one, X, y), fit),
         "`predict`": (1, lambda: ours.predict(X), predict),
         "`predict` in float32": (1, lambda: narrow.predict(X32), predict),
     }
-    for label, target in targets.items():
+    for label in [only] if only else works:
         count, work, peer = works[label]
         with threads(count):
             seconds = timer.best(work, seconds=1.5)
-        yield versus(f"ALDKRLS {label}, {len(ours.centers_)} centres: dlib", seconds, peer, target)
-
-
-def learn_each(learner: ALDKRLS | QKLMS, X: np.ndarray, y: np.ndarray) -> None:
-    for x, target in zip(X, y, strict=True):
-        learner.learn_one(x, target)
+        yield versus(f"ALDKRLS {label}, {len(ours.centers_)} centres: dlib", seconds, peer)
 
 
 def against_scikit_learn(timer: Timer, count: int) -> Rows:
@@ -56,7 +50,7 @@ def against_scikit_learn(timer: Timer, count: int) -> Rows:
         with threads(count):
             times = [timer.best(work, lambda f=f: f, seconds=1) for f in (ours, peer)]
         on = " on two threads" if count == 2 else ""
-        yield versus(f"NystromKRLS `{call}`{on}, 256 × 17, 50,000 rows: scikit-learn", *times, 3)
+        yield versus(f"NystromKRLS `{call}`{on}, 256 × 17, 50,000 rows: scikit-learn", *times)
 
 
 def against_padasip(timer: Timer) -> Rows:
@@ -65,44 +59,18 @@ def against_padasip(timer: Timer) -> Rows:
         ours = sized(cls, 1, 17, "float64").fit(X, y)
         peer = streaming_peer(cls.__name__)(17, ours.native_.params)
         times = [timer.best(lambda f=f: f.adapt(X, y)) for f in (ours, peer)]
-        yield versus(f"{cls.__name__} `adapt`, 17 inputs, 20,000 rows: padasip", *times, 50)
-
-
-def single_calls(timer: Timer) -> Rows:
-    X, y = samples(20_000, 17)
-    ours = sized(QKLMS, 64, 17, "float64").fit(X, y)
-    rows, targets = list(X), y.tolist()
-    works = {
-        "predict_one": lambda: [ours.predict_one(x) for x in rows],
-        "learn_one": lambda: learn_each(ours, rows, targets),
-    }
-    for call, work in works.items():
-        seconds = timer.best(work) / len(rows)
-        met = "yes" if seconds < 2e-6 else "**no**"
-        yield [f"QKLMS `{call}`, 64 × 17", duration(seconds), "", "", "2 µs", met]
+        yield versus(f"{cls.__name__} `adapt`, 17 inputs, 20,000 rows: padasip", *times)
 
 
 def rows(timer: Timer) -> Rows:
-    yield from against_dlib(
-        timer,
-        0.08,
-        {
-            "`fit`": 35,
-            "`fit` on two threads": 55,
-            "`learn_one`, every row": 4,
-            "`predict`": 7,
-            "`predict` in float32": 14,
-        },
-    )
-    yield from against_dlib(timer, 0.2, {"`learn_one`, every row": 4})
-    yield from against_dlib(timer, 0.5, {"`fit`": 8})
+    yield from against_dlib(timer, 0.08)
+    yield from against_dlib(timer, 0.2, "`learn_one`, every row")
+    yield from against_dlib(timer, 0.5, "`fit`")
     yield from against_scikit_learn(timer, 1)
     yield from against_scikit_learn(timer, 2)
     with threads(1):
         yield from against_padasip(timer)
-        yield from single_calls(timer)
 
 
 def run(timer: Timer) -> None:
-    header = ["Work: peer", "kafedge", "Peer", "Ratio", "Target", "Met"]
-    print_table("Beside the peers", header, rows(timer))
+    print_table("Beside the peers", ["Work: peer", "kafedge", "Peer", "Times faster"], rows(timer))

@@ -29,14 +29,27 @@ class Timer:
         setup: Callable[[], Any] | None = None,
         seconds: float = 0.5,
     ) -> float:
-        """The least time of the runs made in `seconds`. `work` takes what `setup` makes."""
-        least, runs, deadline = math.inf, 0, self.clock() + seconds
-        while runs < self.least_runs or self.clock() + least < deadline:
+        """The least time of the runs made in `seconds`. `work` takes what `setup` makes.
+
+        Long work is steady, and needs no `least_runs`: they may take only twice the time, or 0.5 s.
+        """
+        least, runs, began = math.inf, 0, self.clock()
+        patience = max(2 * seconds, 0.5)
+        while (
+            (spent := self.clock() - began) + least < seconds
+            or runs == 0
+            or (runs < self.least_runs and spent < patience)
+        ):
             arguments = [setup()] if setup else []
             start = self.clock()
             work(*arguments)
             least, runs = min(least, self.clock() - start), runs + 1
         return least
+
+
+def one_by_one(method: Callable[..., Any], *columns: Iterable[Any]) -> None:
+    for arguments in zip(*columns, strict=True):
+        method(*arguments)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kafedge import ALDKRLS, KRLS, LMS, QKLMS, SWKRLS, NystromKRLS
+from kafedge import ALDKRLS, KRLS, KRLST, LMS, QKLMS, SWKRLS, NystromKRLS
 
 from .measure import Timer, figure, print_table, threads
 from .workloads import samples, sized
@@ -14,6 +14,7 @@ CENTRES = 768
 PASSES = {
     "Solve and covariance update": (ALDKRLS, 2),
     "Solve and rotations": (SWKRLS, 2),
+    "Two solves and covariance update": (KRLST, 3),
 }
 
 
@@ -59,11 +60,16 @@ def rows(timer: Timer, dtype: str) -> Iterator[list[str]]:
     yield share(work, dtype, n**2 * (n / 3 + 17) / seconds, peak, "GFLOP/s")
 
     for work, (cls, passes) in PASSES.items():
-        learner = sized(cls, m, 17, dtype).fit(X, y)
+        learner = sized(cls, m, 17, dtype).fit(X[-5 * m :], y[-5 * m :])
         seconds = timer.best(lambda f=learner: f.adapt(X[:100], y[:100])) / 100
         rate = passes * m**2 / 2 * X.itemsize / seconds
         limit = peak_bandwidth(timer, learner.memory_bytes(17))
         yield share(f"{work}: {cls.__name__} `adapt`, {m} × 17", dtype, rate, limit, "GB/s")
+
+    X, y = samples(1_000_000, 4, dtype)
+    window, size = sized(SWKRLS, 20, 4, dtype), X.nbytes + y.nbytes
+    rate, work = size / timer.best(lambda: window.fit(X, y)), "Checking the input: SWKRLS `fit`"
+    yield share(f"{work}, a million rows", dtype, rate, peak_bandwidth(timer, size), "GB/s")
 
     X, y = samples(200_000, 200, dtype)
     lms = sized(LMS, 1, 200, dtype)

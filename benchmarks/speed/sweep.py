@@ -1,6 +1,6 @@
 """Every filter through every interface, at several sizes, beside its peer. One thread."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -8,15 +8,16 @@ import numpy as np
 
 from kafedge.filters import AdaptiveFilter
 
-from .measure import Timer, duration, figure, print_table, threads
-from .peers import batch_peer, libraries, streaming_peer
+from .measure import Timer, duration, figure, one_by_one, print_table, threads
+from .peers import batch_peer, streaming_peer
 from .workloads import samples, sized
 
 INTERFACES = ("fit", "partial_fit", "adapt", "learn_one", "predict", "predict_one")
 KEEP_EVERY_SAMPLE = ("krls", "ex-krls")
 SECONDS = 0.02  # of repeats, for each figure
 PEER_ROWS = 3_000  # a row-by-row peer is timed on this many, and scaled to the rest
-BATCH_PEER_ROWS = 100_000
+BATCH_PEER_ROWS = 100_000  # likewise, but for SWKRLS, whose time does not grow with the rows
+WORST = 10
 
 
 class Size(NamedTuple):
@@ -44,6 +45,7 @@ class Result(NamedTuple):
     """Seconds a row, by interface."""
 
     name: str
+    is_linear: bool
     size: Size
     ours: dict[str, float]
     peer: dict[str, float]
@@ -51,18 +53,9 @@ class Result(NamedTuple):
     def ratio(self, interface: str) -> float:
         return self.peer[interface] / self.ours[interface]
 
-    def target(self, interface: str) -> int:
-        padasip = issubclass(streaming_peer(self.name), libraries.Padasip)
-        return 50 if padasip and interface == "adapt" else 3
-
     def cell(self, interface: str) -> str:
         versus = f" ({figure(self.ratio(interface))}×)" if interface in self.peer else ""
         return duration(self.ours[interface]) + versus
-
-
-def one_by_one(method: Callable[..., Any], *columns: Sequence[Any]) -> None:
-    for arguments in zip(*columns, strict=True):
-        method(*arguments)
 
 
 def time_ours(timer: Timer, ours: AdaptiveFilter, first: Any, later: Any) -> dict[str, float]:
@@ -101,7 +94,8 @@ def time_peer(
     times = {"fit": fit_time(streaming, PEER_ROWS)}
     peer = latest[streaming]
     if batch:
-        times["fit"] = min(times["fit"], fit_time(batch, BATCH_PEER_ROWS))
+        rows = len(X) if name == "SWKRLS" else BATCH_PEER_ROWS
+        times["fit"] = min(times["fit"], fit_time(batch, rows))
     times["adapt"] = timer.best(lambda f: f.adapt(*later), lambda: deepcopy(peer), SECONDS)
     times["predict"] = timer.best(lambda: peer.predict(later[0]), seconds=SECONDS)
     times["adapt"] /= len(later[0])
@@ -125,27 +119,57 @@ def measure(timer: Timer, cls: type[AdaptiveFilter], size: Size) -> Result:
         peer = time_peer(timer, ours, *data, size.dtype) or time_peer(timer, ours, *data, "float64")
     if peer is None:
         raise SystemExit(f"{cls.__name__} and its peer disagree at {size}")
-    return Result(cls.__name__, size, times, peer)
+    return Result(cls.__name__, not hasattr(cls, "kernel"), size, times, peer)
 
 
-def shortfalls(results: list[Result]) -> Iterator[list[object]]:
-    pairs = [(result, interface) for result in results for interface in ("fit", "adapt")]
-    for result, interface in sorted(pairs, key=lambda p: p[0].ratio(p[1]) / p[0].target(p[1])):
-        if result.ratio(interface) < result.target(interface):
-            cell, target = result.cell(interface), result.target(interface)
-            yield [result.name, f"`{interface}`", result.size, cell, f"{target}×"]
+def time_ranges(results: list[Result]) -> Iterator[list[object]]:
+    for size in SIZES:
+        kernel = [result.ours for result in results if result.size == size and not result.is_linear]
+        spans = [sorted(times[interface] for times in kernel) for interface in INTERFACES]
+        if kernel:
+            yield [size, *(f"{duration(span[0])} to {duration(span[-1])}" for span in spans)]
 
 
-def run(timer: Timer, classes: Sequence[type[AdaptiveFilter]]) -> None:
-    results = []
+def ratio_ranges(results: list[Result]) -> Iterator[list[object]]:
+    kernel = [result for result in results if not result.is_linear]
+    groups = {
+        "`fit`": [result.ratio("fit") for result in results],
+        "`adapt`": [result.ratio("adapt") for result in results],
+        "`predict`, with a kernel": [result.ratio("predict") for result in kernel],
+        "The same, at 200 inputs": [it.ratio("predict") for it in kernel if it.size.inputs == 200],
+        "`predict`, linear": [result.ratio("predict") for result in results if result.is_linear],
+    }
+    for name, ratios in groups.items():
+        if ratios:
+            spread = (f"{figure(ratio)}×" for ratio in np.quantile(ratios, [0, 0.5, 1]))
+            yield [
+                name,
+                len(ratios),
+                *spread,
+                *(sum(r < limit for r in ratios) for limit in (1, 2)),
+            ]
 
-    def rows(size: Size) -> Iterator[list[str]]:
-        for cls in classes:
-            results.append(measure(timer, cls, size))
-            yield [cls.__name__, *map(results[-1].cell, INTERFACES)]
 
+def worst(results: list[Result]) -> Iterator[list[object]]:
+    cells = [(result, interface) for result in results for interface in ("fit", "adapt")]
+    for result, interface in sorted(cells, key=lambda cell: cell[0].ratio(cell[1]))[:WORST]:
+        times = (duration(side[interface]) for side in (result.ours, result.peer))
+        ratio = f"{figure(result.ratio(interface))}×"
+        yield [f"{result.name} `{interface}`", result.size, *times, ratio]
+
+
+def run(timer: Timer, classes: Sequence[type[AdaptiveFilter]], every_cell: bool) -> None:
     with threads(1):
-        for size in SIZES:
-            print_table(str(size), ["Filter", *(f"`{name}`" for name in INTERFACES)], rows(size))
-    header = ["Filter", "Call", "Size", "A row", "Target"]
-    print_table("Short of the target, worst first", header, shortfalls(results))
+        results = [measure(timer, cls, size) for size in SIZES for cls in classes]
+    calls = [f"`{name}`" for name in INTERFACES]
+    for size in SIZES if every_cell else ():
+        cells = ([it.name, *map(it.cell, INTERFACES)] for it in results if it.size == size)
+        print_table(str(size), ["Filter", *calls], cells)
+    header = ["Centres × inputs", *calls]
+    print_table(
+        "A row, from the fastest kernel filter to the slowest", header, time_ranges(results)
+    )
+    header = ["Call", "Cells", "Least", "Median", "Most", "Under 1×", "Under 2×"]
+    print_table("Times faster than the peer", header, ratio_ranges(results))
+    header = ["Call", "Size", "A row", "Peer", "Times faster"]
+    print_table("The worst cells of `fit` and `adapt`", header, worst(results))
