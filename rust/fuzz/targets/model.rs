@@ -63,7 +63,8 @@ fn exercise(runtime: &mut Runtime<'_>, script: &[f32]) {
         for y in [None, Some(targets)] {
             for [prediction, deviation, error] in runtime.stream(values, y).unwrap_or_default() {
                 // A deviation is infinite until there have been errors to measure.
-                assert!(prediction.is_finite() && *deviation > 0.0 && error.is_finite());
+                assert!(prediction.is_finite() && error.is_finite());
+                assert!(*deviation > 0.0, "{deviation}");
             }
         }
         runtime.progress();

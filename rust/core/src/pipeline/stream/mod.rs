@@ -111,8 +111,9 @@ impl<'a, T: Real> Stream<'a, T> {
                 shares,
             };
             let forecast = bank.forecast(&mut row);
-            let (prediction, deviation) =
-                (within(forecast.prediction, T::LIMIT), forecast.deviation);
+            let prediction = within(forecast.prediction, T::LIMIT);
+            // NaN, from a state that is not valid, becomes a deviation that promises nothing.
+            let deviation = forecast.deviation.min(T::infinity());
             let target = y.map(|y| y[output]).filter(|target| !target.is_nan());
             let error = target.map_or(T::zero(), |target| {
                 within((target - prediction) / deviation, T::LIMIT)
