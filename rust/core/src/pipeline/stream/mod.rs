@@ -112,8 +112,11 @@ impl<'a, T: Real> Stream<'a, T> {
             };
             let forecast = bank.forecast(&mut row);
             let prediction = within(forecast.prediction, T::LIMIT);
-            // NaN, from a state that is not valid, becomes a deviation that promises nothing.
-            let deviation = forecast.deviation.min(T::infinity());
+            let deviation = match forecast.deviation {
+                deviation if deviation > T::zero() => deviation,
+                // Only a state that is not valid gives any other, and it promises nothing.
+                _ => T::infinity(),
+            };
             let target = y.map(|y| y[output]).filter(|target| !target.is_nan());
             let error = target.map_or(T::zero(), |target| {
                 within((target - prediction) / deviation, T::LIMIT)
