@@ -88,10 +88,6 @@ pub fn reading_starts(units: &[u32], tags: &[u32], times: &[f64]) -> Vec<bool> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::collection::vec;
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
     #[test]
@@ -110,16 +106,24 @@ mod tests {
         assert_eq!(begins, [true, false, true, false, false, true]);
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 16, ..Default::default() })]
-
-        #[test]
-        fn sorts_as_a_stable_sort_does(keys in vec((0..9u32, -9..9i32), 0..300), copies in 1..600usize) {
-            let keys = keys.repeat(copies);
-            let (groups, times): (Vec<_>, Vec<_>) = keys.iter().map(|it| (it.0, f64::from(it.1))).unzip();
-            let mut expected: Vec<u32> = (0..keys.len() as u32).collect();
+    #[test]
+    fn sorts_as_a_stable_sort_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (rows, count) in [
+            (0, 1),
+            (1, 9),
+            (50, 99),
+            (3 * TASK_ROWS, 2),
+            (3 * TASK_ROWS, 999),
+        ] {
+            let keys: Vec<_> = (0..rows)
+                .map(|_| (random.u32(..count), random.i32(-9..9)))
+                .collect();
+            let (groups, times): (Vec<_>, Vec<_>) =
+                keys.iter().map(|it| (it.0, f64::from(it.1))).unzip();
+            let mut expected: Vec<u32> = (0..rows as u32).collect();
             expected.sort_by_key(|&row| keys[row as usize]);
-            prop_assert!(sorted_rows(&groups, &times) == expected);
+            assert!(sorted_rows(&groups, &times) == expected);
         }
     }
 }
