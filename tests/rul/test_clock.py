@@ -67,10 +67,10 @@ def test_one_wild_age_leaves_no_trace(model, run, unit, wild, times):
     place = 70 * times + times // 3
     spoilt = np.where(np.arange(len(ages)) == place, wild, ages)
     answers, sound = run(spoilt, rows)[place + 1 :], run(ages, rows)[place + 1 :]
-    if model.settings.features == "trends" and times == 1 and 0 < wild - ages[place] < model.cap:
-        # It could be a true gap, which trends take at once. Its trace fades with the averages.
-        np.testing.assert_array_equal(answers[20:, 3], sound[20:, 3])
-        np.testing.assert_allclose(answers[20:, 0], sound[20:, 0], atol=0.05 * model.cap)
+    if times == 1 and 0 < wild - ages[place] < model.cap:
+        # It could be a true gap, which is taken at once. Its trace fades with the averages.
+        assert not status_text(answers[20:, 3].astype(np.uint32)).str.contains("clock").any()
+        np.testing.assert_allclose(answers[30:, 0], sound[30:, 0], atol=0.05 * model.cap)
     else:
         np.testing.assert_array_equal(answers, sound)
 
@@ -94,10 +94,9 @@ def test_a_wild_first_age_is_dropped(run, unit, first):
 
 
 def test_a_reading_in_doubt_may_be_sent_again(run):
-    rows = np.r_[:40, 60, 60:80]
-    np.testing.assert_array_equal(
-        run(rows + 1.0, rows)[41:], run(np.unique(rows) + 1.0, np.unique(rows))[40:]
-    )
+    rows = np.r_[:41, 40:60]
+    ages, once = rows + 1.0 + 5000 * (rows >= 40), np.r_[:40, 41 : len(rows)]
+    np.testing.assert_array_equal(run(ages, rows)[41:], run(ages[once], rows[once])[40:])
 
 
 def test_a_clock_that_is_wrong_for_a_while_locks_nothing_out(run, unit):

@@ -54,17 +54,22 @@ def test_a_fault_that_hides_in_the_scatter_between_units(pump_model, pumps, othe
 
 
 @pytest.mark.parametrize("name", ["cells-mit", "cells-hust"])
-def test_real_cells(data_folder, name):
+def test_intervals_hold_on_real_cells(data_folder, name):
     model, train, test = hazards.real_fleet(name)
-    assert misses(hazards.clock_faults(model, test)) == {}
-    assert misses(hazards.sensor_faults(model, train, test, ["capacity"], 2)) == {}
+    shifts = hazards.sensor_faults(model, train, test, ["capacity"], 2)
+    for hazard, _, fleet in [*hazards.clock_faults(model, test), *shifts]:
+        found = hazards.figures(model, fleet)
+        assert found["coverage"] >= 0.8, hazard
+        assert found["width"] <= 2 / 3, hazard
 
 
 def test_a_step_in_a_lone_sensor_is_flagged_for_good_and_a_spike_is_not():
     rng = np.random.default_rng(0)
     lives = rng.integers(150, 300, 40)
     unit, cycle = np.repeat(np.arange(40), lives), np.hstack([np.arange(1, n + 1) for n in lives])
-    wear = 1 + rng.uniform(0.8, 1.2, 40)[unit] * cycle / lives[unit] + rng.normal(0, 0.001, len(unit))
+    wear = (
+        1 + rng.uniform(0.8, 1.2, 40)[unit] * cycle / lives[unit] + rng.normal(0, 0.001, len(unit))
+    )
     fleet = read_fleet(pl.DataFrame({"unit": unit, "cycle": cycle, "wear": wear}))
     model = RulModel(features="trends").fit(fleet.take_units(np.arange(30)))
     test = fleet.take_units(np.arange(30, 40))

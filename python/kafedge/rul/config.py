@@ -134,21 +134,23 @@ class Sensors:
     """Short, so that a recalibrated sensor is set aside before it colours the long average."""
     anchor = 0.75
     """Of a unit's own offset, where units have such. The rest shows a fault from the start."""
+    own_check = 1.15
+    """A sensor gets another kind of check than the rest only if that is this much tighter."""
     witness_ridge = 1e-3
     """So that no check rests on the small difference between two copies of a sensor."""
     leap = 1.3
     """A leap is flagged for good, so it gets this much more room than a residual."""
     least_tolerance = 0.15
     """Of a sensor's deviation, or of its leap the other way. Less does no harm."""
-    tolerance = 4
+    tolerance = 3.5
     faulty_share, beyond = 0.02, 1.2
     """It may also go this far beyond all but that share of them, since a few units may be odd."""
-    near_worst = 0.8
+    near_worst = 0.65
     """A faulty sensor raises the residuals of those that it witnesses, its twin's the most."""
     most_odd = 1
     """Wear moves several sensors, and smoothly. One that leaps alone has been recalibrated."""
     few_units = 10
-    """Limits from so many units are doubled, since the next may well be unlike them all."""
+    """Limits from so many failed units are doubled, since the next may well be unlike them all."""
     least_spread = 0.3
     """Of the usual, so that a coarse sensor that hardly moves in one regime does not dominate."""
     bulk, spike, noise_share = (0.002, 0.998), 3, 0.95
@@ -215,6 +217,8 @@ class Trends:
     """A wide kernel does better on small fleets, and no worse on large ones."""
     rows = 6000
     """Neighbouring readings of a unit say the same."""
+    fault_memory = 250
+    """A fault stays flagged for as long again as it lasted, up to a usual life."""
     late_share = 0.1
     """With fewer late joiners in training, they are left to the second opinion."""
 
@@ -371,7 +375,7 @@ class Fallback:
     """The penalty is of the total weight, over the failed units."""
     kinds = 4
     """Of distribution: as a rule, after few readings, on faster wear, and with a faulty sensor."""
-    late, sparse, stretched, broken, faster, shifted = 0.6, 0.3, 0.15, 0.3, 0.15, 0.35
+    late, sparse, stretched, broken, faster, shifted = 0.6, 0.3, 0.15, 0.3, 0.2, 0.25
     """The shares of histories with each mishap."""
     sparsest, most_stretch, longest_break, fastest, longest_drift = 25, 30, 90, 2.6, 250
     """Beyond these, tracks look no different."""
@@ -379,7 +383,13 @@ class Fallback:
     """Of a sensor's range: from what noise hides, to what the range gives away."""
     line_penalty, line_rounds = 0.3, 8
     """Of the line for faulty sensors. The penalty is of the total weight, over the failed units."""
-    suspect = 0.6
+    break_weight = 15
+    """Of the first reading after a break, which would otherwise be too rare to learn from."""
+    widening = 0.12
+    """Of the table for brief histories. It pools unlike mishaps, and must hold for the harder."""
+    narrowing = 0.15
+    """Of the table for faults, if the model has a stand-in and so errs less than the line."""
+    suspect = 0.5
     """Of a sensor's tolerance. Sound readings seldom pass it, and a drift does harm from here."""
     faster_power = 3
     """Where a unit may be wearing faster, copies weigh their speed to this power: it shows late."""
@@ -402,8 +412,8 @@ class Repair:
     """In caps: wear is measured as exp(-life / this), which is about linear in the sensors."""
     least_recovery, mended = 0.35, 0.45
     """Of that wear, a repair undoes at least so much, and leaves at most so much."""
-    ridge = 0.01
-    """So that the measure of wear does not rest on small differences between like signals."""
+    ridge = 1.5
+    """So that the measure rests on every signal that wears, and a step in one is no repair."""
     worn_life = 0.5
     """In caps. A unit that was never given less shows too little wear to tell a repair by."""
 

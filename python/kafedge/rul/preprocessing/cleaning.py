@@ -80,7 +80,7 @@ def beyond_sound(values: Floats, histories: Histories) -> Floats:
     # A training unit may have had a faulty sensor too.
     largest = np.minimum(largest, np.quantile(largest, 1 - Sensors.faulty_share, axis=0))
     usual = largest.mean(axis=0) + Sensors.tolerance * largest.std(axis=0)
-    caution = 1 + (Sensors.few_units / len(histories)) ** 2
+    caution = 1 + (Sensors.few_units / max(histories.failed.sum(), 1)) ** 2
     return np.asarray(caution * np.maximum(usual, Sensors.beyond * largest.max(axis=0)))
 
 

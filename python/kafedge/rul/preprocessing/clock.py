@@ -67,15 +67,17 @@ class Clock(Stage):
         )
         sparse_pace = max(Time.sparse_pace * time.cycle, Time.margin * max(pace, gap / 2))
         longest = max(Time.longest_gap * time.cycle, 2 * Time.margin * pace, Time.margin * gap)
+        oldest = float(histories.age.max()) + time.step
         shortest = np.quantile(histories.steps, Time.rare_share) / 2
         return replace(
             self,
             longest_gap=longest,
-            wild_gap=min(longest, 2 * max(sparse_pace, time.step)),
+            # A gap that a unit could have run through is taken at once, with the wear it shows.
+            wild_gap=max(longest, oldest - time.origin),
             least_gap=float(np.clip(shortest / time.step, *Time.least_gaps)) * time.step,
             sparse_pace=sparse_pace,
             sparse_width=max(Time.sparse_width * time.cycle, sparse_pace),
             earliest_start=float(histories.age.min()) - (self.late_age - self.origin),
             latest_start=UNLIMITED if late_joiners else self.late_age,
-            oldest=float(histories.age.max()) + time.step,
+            oldest=oldest,
         )

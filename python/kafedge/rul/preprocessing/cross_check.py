@@ -69,10 +69,11 @@ def cross_checked(pipeline: Pipeline, histories: Histories) -> Cleaning:
 
     # Units may be alike, or each have offsets of its own; and a sensor may have no good witness.
     tried = [checks(0, _WITNESSES), checks(Sensors.anchor, _WITNESSES), checks(1, 0)]
-    tightest = np.argmin([it.above + it.below for it in tried], axis=0)
-    best = _Checks(
-        *(np.array(field)[tightest, np.arange(len(ones))] for field in zip(*tried, strict=True))
-    )
+    spans = np.log([it.above + it.below for it in tried])
+    # Twins must go by the same, or a fault in one could show more in the other.
+    spans[spans.sum(axis=1).argmin()] -= np.log(Sensors.own_check)
+    tightest = spans.argmin(axis=0), np.arange(len(ones))
+    best = _Checks(*(np.array(field)[tightest] for field in zip(*tried, strict=True)))
     scales = (cleaning.rests < UNLIMITED) / best.above
     return replace(
         _with_leaps(cleaning, pipeline.get(Encoding), histories),

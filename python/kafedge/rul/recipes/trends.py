@@ -113,12 +113,12 @@ class TrendsRecipe(Recipe):
         late = (histories.age[histories.first] > clock.late_age).mean()
         # Age alone holds for a unit whenever it was first seen.
         learned = bool(late >= config.Trends.late_share or self.least_prior)
-        cleaning = cross_checked(pipeline, histories) if draft.plan.cross_checks else None
-        clock = clock.guarded(histories, self.time, learned)
-        # A precise sensor shows a gap's wear at once, which in one step would pass for a collapse.
-        return pipeline.with_stages(
-            replace(clock, wild_gap=max(clock.wild_gap, self.time.cap)), cleaning
+        cleaning = (
+            cross_checked(pipeline, histories) if draft.plan.cross_checks else pipeline[Cleaning]
         )
+        # With no stand-in, a sensor that wear has brought back within its limits is still off.
+        cleaning = replace(cleaning, fault_memory=config.Trends.fault_memory * self.time.cycle)
+        return pipeline.with_stages(clock.guarded(histories, self.time, learned), cleaning)
 
     def without_wear(self, pipeline: Pipeline, tracks: Singles, sensor: int) -> Floats:
         changed = tracks.copy()

@@ -30,8 +30,8 @@ from kafedge.rul.uncertainty.calibration import Calibration, Distribution
 from kafedge.rul.uncertainty.faulty_sensor import fit_line, with_faults
 from kafedge.rul.uncertainty.status import SENSOR_FAULT, SHORT_HISTORY
 
-_IF_FAST, _IF_FAULTY = 2, 3
-"""Kinds of distribution. The first two are for histories that are full, and brief."""
+_IF_BRIEF, _IF_FAST, _IF_FAULTY = 1, 2, 3
+"""Kinds of distribution, after the usual one."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,10 @@ def add_fallback(
     rules, cap, start = config.Fallback, time.cap, _start(pipeline)
     copies, speed = spoilt(histories, time, rng)
     copies, is_shifted = with_faults(pipeline, copies, importance, time, rng)
-    # Sparse and short copies have few rows, and are what it is there for.
+    # Sparse and short copies have few rows, and a break has one. They are what it is there for.
     share = np.isfinite(copies.life) / np.sqrt(copies.lengths)[copies.owner]
+    follows_break = np.diff(copies.watched, prepend=0) > pipeline[Clock].longest_gap
+    share *= 1 + rules.break_weight * (follows_break & ~np.roll(follows_break, 1))
     share = sampled(share, rules.rows, rng)
     rows, is_shifted = observed(pipeline, copies, share).as_one_kind(), is_shifted[share > 0]
     rows = replace(rows, real=rows.life >= 0)
@@ -150,7 +152,7 @@ def add_fallback(
 
     folds.map(hold_out)
     weight = rows.weight * rows.real * (is_faulty | ~is_shifted)
-    kind = np.where(is_faulty, _IF_FAULTY, _is_brief(pipeline, rows))
+    kind = np.where(is_faulty, _IF_FAULTY, _IF_BRIEF * _is_brief(pipeline, rows))
     calibration = Calibration.empty(rules.kinds, plan.fallback_knots, cap)
     calibration = calibration.add(kind, levels, rows.life, rows.exact, weight)
     if_fast = weight * ~is_faulty * speed[rows.history] ** rules.faster_power
@@ -160,14 +162,18 @@ def add_fallback(
     errors = [
         np.sum(weight * ~is_faulty * (life - guess) ** 2) for guess in (levels, fallback.intercept)
     ]
+    stands_in = pipeline[Cleaning].near_worst < 1
     # One that knows little differs from any good model, and that is no sign of trouble.
     if errors[0] < (1 - rules.informed) * errors[1]:
         fallback = _watchful(fallback, sound, on_sound, time)
         # The model itself is the better guess only if something stands in for a faulty sensor.
-        fallback = replace(fallback, faulty_share=float(pipeline[Cleaning].near_worst > 1))
+        fallback = replace(fallback, faulty_share=float(not stands_in))
     if is_faulty.any():
         fallback = replace(fallback, line=fit_line(start, labelled[is_shifted | is_faulty], cap))
     distribution = calibration.distribution(plan.probabilities, rows.failed_units, survivors)
+    spreads = distribution.offsets - distribution.offsets[..., [plan.probabilities.index(0.5)]]
+    distribution.offsets[_IF_BRIEF] += rules.widening * spreads[_IF_BRIEF]
+    distribution.offsets[_IF_FAULTY] -= stands_in * rules.narrowing * spreads[_IF_FAULTY]
     # Faster wear is a guess. It may move the lower bound, but must not have young units replaced.
     if_fast = distribution.offsets[_IF_FAST]
     np.maximum(if_fast, if_fast[:, [int(distribution.lower)]], out=if_fast)

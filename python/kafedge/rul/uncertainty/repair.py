@@ -35,6 +35,8 @@ class Repair(Stage):
         weights = np.linalg.solve(
             gram + np.diag(config.Repair.ridge * np.diag(gram) + 1e-9), x.T @ wear
         )
+        # The ridge is there to spread the weights, and must not shrink the scale.
+        weights *= arrays.ratio(weights @ x.T @ wear, np.array(weights @ gram @ weights))
         fitted, new = means @ weights, float((means @ weights).mean() - wear.mean())
 
         histories = np.split(fitted, arrays.runs(rows.history)[1:-1])
