@@ -3,25 +3,19 @@
 All but the last column of `default` are counts in a simulator, so no machine changes them.
 """
 
-import bisect
-import re
 import sys
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-from unicorn import UC_HOOK_BLOCK
 
 import kafedge
 from kafedge import _native
-from kafedge.edge import export, firmware, replay, scripts
-from kafedge.edge.device import Device
-from kafedge.edge.emulator import Emulator
-from kafedge.edge.model_file import ModelFile
+from kafedge.edge import export, firmware, replay
 from kafedge.filters import FILTERS
 
 Table = Iterator[Iterable[object]]
+SUM_SIZES = [(64, 17), (160, 17), (160, 32)]
 
 
 def default() -> Table:
@@ -42,39 +36,12 @@ def images() -> Table:
         yield [image.path.name, len(image.flash), image.runtime_bytes]
 
 
-def profile() -> Table:
-    """Where the instructions of one FD004 reading go, the serial line's included."""
-    file = ModelFile.open(export(kafedge.RulModel().fit(kafedge.read_fleet("FD004"))))
-    assert file.inputs
-    unit = kafedge.read_fleet("FD004", split="test").take_units([0])
-    *before, last = scripts.for_fleet(file.host, unit, file.inputs).requests
-    emulator = Emulator(firmware.image())
-    device = Device(emulator)
-    device.install(file.data)
-    device.call_all(before)
-
-    functions = sorted(emulator.image.functions, key=lambda function: function.address)
-    spent: Counter[str] = Counter()
-
-    def count(_: object, address: int, size: int, __: None) -> None:
-        place = bisect.bisect(functions, address, key=lambda function: function.address) - 1
-        spent[functions[place].name] += emulator.instructions_in(address, size)
-
-    emulator.cpu.hook_add(UC_HOOK_BLOCK, count)
-    emulator.cpu.ctl_flush_tb()
-    device.call(*last)
-    yield ["function", "instructions"]
-    for name, instructions in spent.most_common(12):
-        yield [re.sub(r"^_ZN|17h[0-9a-f]{16}E$", "", name), instructions]
-
-
 def sums() -> Table:
     """One Gaussian kernel sum, on random centres."""
-    sizes = [(64, 17), (160, 17), (160, 32)]
-    yield ["precision", *(f"{centres} × {inputs}" for centres, inputs in sizes)]
+    yield ["precision", *(f"{centres} × {inputs}" for centres, inputs in SUM_SIZES)]
     for precision in ("int16", "int8", "f32"):
         row: list[object] = [precision]
-        for centres, inputs in sizes:
+        for centres, inputs in SUM_SIZES:
             x = np.random.default_rng(0).standard_normal((1000, inputs))
             filter_ = kafedge.NystromKRLS(budget=centres).fit(x, x[:, 0])
             figures = replay(export(filter_, precision=precision), x[:50]).figures
@@ -101,9 +68,14 @@ def cell(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-if __name__ == "__main__":
-    tables = {table.__name__: table for table in (images, default, profile, sums, learning)}
+def print_tables(*makers: Callable[[], Table]) -> None:
+    """All of them, or those that the command line names."""
+    tables = {table.__name__: table for table in makers}
     for name in sys.argv[1:] or tables:
         for row in tables[name]():
             print("|", " | ".join(map(cell, row)), "|", flush=True)
         print()
+
+
+if __name__ == "__main__":
+    print_tables(images, default, sums, learning)
