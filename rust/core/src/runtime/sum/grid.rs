@@ -129,18 +129,17 @@ impl Term<'_> {
 // These three are apart, since an Arm core has the registers for only one at a time.
 #[cfg_attr(all(target_arch = "arm", target_os = "none"), inline(never))]
 fn kernels(values: &mut [u32; GROUP], rate: u32) {
-    for value in values {
-        *value = decay(halvings(*value, rate)).to_bits();
-    }
+    let kernel = |at: usize| decay(halvings(values[at], rate)).to_bits();
+    *values = [kernel(0), kernel(1), kernel(2), kernel(3)];
 }
 
 #[cfg_attr(all(target_arch = "arm", target_os = "none"), inline(never))]
 fn int16_distances(pairs: &[u32], group: &[u32], distances: &mut [u32; GROUP]) {
     let square = |x: i16, c: i16| i32::from(x.saturating_sub(c)).pow(2) as u32;
-    for (&pair, &words) in pairs.iter().zip(group.as_chunks::<GROUP>().0) {
-        let [x0, x1]: [i16; 2] = bytemuck::cast(pair);
-        for (distance, word) in distances.iter_mut().zip(words) {
-            let [c0, c1]: [i16; 2] = bytemuck::cast(word);
+    let pairs: &[[i16; 2]] = bytemuck::must_cast_slice(pairs);
+    let group: &[[[i16; 2]; GROUP]] = bytemuck::must_cast_slice(group.as_chunks::<GROUP>().0);
+    for (&[x0, x1], centers) in pairs.iter().zip(group) {
+        for (distance, &[c0, c1]) in distances.iter_mut().zip(centers) {
             *distance = distance.wrapping_add(square(x0, c0) + square(x1, c1));
         }
     }
