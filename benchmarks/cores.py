@@ -176,12 +176,19 @@ def learning_calls(core: str) -> Counter[str]:
     )
 
 
+def rounded_up(count: int) -> int:
+    """To two digits."""
+    unit = 10 ** max(len(str(count)) - 2, 0)
+    return -(-count // unit) * unit
+
+
 def calls() -> Table:
     """The most that each function of kafedge.h took."""
     yield ["call", *DISTINCT_CORES]
     for measure in predicting_calls, learning_calls:
         columns = [measure(core) for core in DISTINCT_CORES]
-        yield from ([name, *(most[name] for most in columns)] for name in columns[0])
+        for name in columns[0]:
+            yield [name, *(rounded_up(most[name]) for most in columns)]
 
 
 if __name__ == "__main__":
