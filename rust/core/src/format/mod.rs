@@ -57,9 +57,18 @@ type Table = crc::NoTable;
 #[cfg(not(any(target_os = "none", target_family = "wasm")))]
 type Table = crc::Table<16>;
 
-/// The CRC-32 of zlib and Ethernet.
-pub static CRC: crc::Crc<u32, Table> = crc::Crc::<u32, Table>::new(&crc::CRC_32_ISO_HDLC);
+static CRC: crc::Crc<u32, Table> = crc::Crc::<u32, Table>::new(&crc::CRC_32_ISO_HDLC);
 
+/// The CRC-32 of zlib and Ethernet.
 pub fn checksum(bytes: &[u8]) -> u32 {
-    CRC.checksum(bytes)
+    checksum_after(0, bytes)
+}
+
+/// The checksum of `bytes` and all before them, from that of those `before`.
+// One copy, in which the algorithm's parameters are constants, spares a device's flash.
+#[inline(never)]
+pub fn checksum_after(before: u32, bytes: &[u8]) -> u32 {
+    let mut digest = CRC.digest_with_initial((!before).reverse_bits());
+    digest.update(bytes);
+    digest.finalize()
 }

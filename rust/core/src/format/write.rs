@@ -1,6 +1,8 @@
 //! Writes a file piece by piece, so that a device needs no buffer for it.
 
-use super::{CHECKSUM_BYTES, CRC, HEADER_BYTES, Kind, MAGIC, SECTION_HEADER_BYTES, Tag, VERSION};
+use super::{
+    CHECKSUM_BYTES, HEADER_BYTES, Kind, MAGIC, SECTION_HEADER_BYTES, Tag, VERSION, checksum_after,
+};
 use crate::Error;
 
 /// The bytes in a file whose sections have these lengths.
@@ -19,10 +21,10 @@ pub fn write(
 ) -> Result<(), Error> {
     let length = length(sections.iter().map(|(_, payload)| payload.len()));
     let length = u32::try_from(length).map_err(|_| Error::TooLarge)?;
-    let mut digest = CRC.digest();
+    let mut digest = 0;
     let mut put = |bytes: &[u8]| {
         if !bytes.is_empty() {
-            digest.update(bytes);
+            digest = checksum_after(digest, bytes);
             sink(bytes);
         }
     };
@@ -33,6 +35,6 @@ pub fn write(
         put(payload);
         put(&[0; 3][..payload.len().wrapping_neg() % 4]);
     }
-    sink(&digest.finalize().to_le_bytes());
+    sink(&digest.to_le_bytes());
     Ok(())
 }

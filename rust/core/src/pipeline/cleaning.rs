@@ -7,7 +7,7 @@
 
 use super::cross_check::{Check, Witness};
 use super::stage::{record, stage};
-use super::{bound_in_loop as bound, ramp, status};
+use super::{bound_in_loop as bound, status};
 
 record! {
     Rules {
@@ -154,8 +154,9 @@ impl Cleaning<'_> {
                 };
                 // A last value of zero may be none at all, or that of a counter which had not begun.
                 if moved.abs() > most && watch.last != 0.0 {
-                    let steps = ((moment.elapsed + watch.still) / rules.step).max(1.0);
-                    faults.leapt += ramp(moved.abs() / (most * steps), 1.0, 1.0).copysign(moved);
+                    let steps = (moment.elapsed + watch.still) / rules.step;
+                    let usual = if steps > 1.0 { most * steps } else { most };
+                    faults.leapt += bound(moved.abs() / usual - 1.0, 0.0, 1.0).copysign(moved);
                 }
                 (watch.last, watch.still) = (value, 0.0);
             }
@@ -175,13 +176,11 @@ impl Cleaning<'_> {
                     // A value that is pinned to a rail says nothing about the unit.
                     if in_range || !unchanged {
                         believed |= persistent && !in_range;
-                        clean = match persistent {
-                            true => bound(scaled, low - (high - low), high + (high - low)),
-                            false => {
-                                let gated = bound(scaled, expected - gate, expected + gate);
-                                bound(gated, low, high)
-                            }
+                        let (value, low, high) = match persistent {
+                            true => (scaled, low - (high - low), high + (high - low)),
+                            false => (bound(scaled, expected - gate, expected + gate), low, high),
                         };
+                        clean = bound(value, low, high);
                     }
                 }
             }

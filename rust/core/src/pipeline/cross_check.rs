@@ -6,7 +6,7 @@
 
 use super::cleaning::{Cleaning, Moment, Watch};
 use super::stage::record;
-use super::{between, bound_in_loop};
+use super::{between, bound};
 
 record! {
     /// A residual is the sum of `intercepts`, the sensor times `scales`, and its witnesses' terms.
@@ -37,10 +37,7 @@ impl Cleaning<'_> {
         sensors: &[f32],
         watches: &mut [Watch],
     ) -> f32 {
-        let term = |of: &Witness| {
-            let place = usize::from(of.witnesses.to_bits() as u16);
-            sensors.get(place).map_or(0.0, |sensor| of.weights * sensor)
-        };
+        let value = |of: &Witness| sensors.get(usize::from(of.witnesses.to_bits() as u16));
         let (gain, baseline_gain) = (self.rules.residual_gain, moment.baseline_gain);
         if moment.is_first {
             watches.iter_mut().for_each(|watch| watch.residual = 0.0);
@@ -49,8 +46,11 @@ impl Cleaning<'_> {
         let mut worst = 0;
         let checks = self.checks.iter().zip(self.terms.as_chunks().0);
         for (((check, [a, b, c]), watch), sensor) in checks.zip(watches).zip(sensors) {
+            let (Some(x), Some(y), Some(z)) = (value(a), value(b), value(c)) else {
+                break;
+            };
             let own = check.intercepts + check.scales * sensor;
-            let unexplained = own + term(a) + term(b) + term(c);
+            let unexplained = own + a.weights * x + b.weights * y + c.weights * z;
             if baseline_gain.to_bits() != 0 {
                 watch.baseline = between(watch.baseline, unexplained, baseline_gain);
             }
@@ -76,7 +76,7 @@ impl Cleaning<'_> {
                 && let (Some(sensor), Some(&expected), Some(limits)) =
                     (sensors.get_mut(at), expected.get(at), self.limits.get(at))
             {
-                *sensor = bound_in_loop(expected, limits.lows, limits.highs);
+                *sensor = bound(expected, limits.lows, limits.highs);
             }
         }
     }

@@ -56,11 +56,13 @@ pub struct Quantiles<'a> {
 }
 
 impl<'a> Distribution<'a> {
+    #[inline(never)]
     pub fn kinds(&self) -> usize {
         let table = (self.rules.knots as usize).saturating_mul(self.probabilities.len());
         self.offsets.len().checked_div(table).unwrap_or(0)
     }
 
+    #[inline(never)]
     pub fn is_sound(&self) -> bool {
         self.rules.knots >= 2.0 && self.kinds() > 0
     }

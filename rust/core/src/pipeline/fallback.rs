@@ -136,6 +136,7 @@ impl Fallback<'_> {
     }
 }
 
+#[inline(never)]
 fn largest(shares: &[f32]) -> f32 {
     shares
         .iter()

@@ -28,20 +28,24 @@ impl Health<'_> {
             let Some(own) = links.split_off(..tracks.len()) else {
                 break;
             };
-            let terms = own.iter().zip(tracks);
-            *expected = terms.fold(0.0, |sum, (link, track)| sum + link.loadings * track[0]);
+            // Two at a time, since a device's compiler unrolls nothing.
+            let ((pairs, odd), mut sum) = (own.as_chunks(), 0.0);
+            for ([a, b], [x, y]) in pairs.iter().zip(tracks.as_chunks().0) {
+                sum = sum + a.loadings * x[0] + b.loadings * y[0];
+            }
+            if let ([link], [.., track]) = (odd, tracks) {
+                sum += link.loadings * track[0];
+            }
+            *expected = sum;
         }
     }
 
     /// One of `count` indexes.
     pub fn index(&self, sensors: &[f32], index: usize, count: usize) -> f32 {
-        let (mut sum, mut links) = (0.0, self.links);
-        for sensor in sensors {
-            let Some(link) = links.split_off(..count).and_then(|own| own.get(index)) else {
-                break;
-            };
-            sum += link.weights * sensor;
+        if index >= count {
+            return 0.0;
         }
-        sum
+        let terms = self.links.chunks_exact(count).zip(sensors);
+        terms.fold(0.0, |sum, (own, sensor)| sum + own[index].weights * sensor)
     }
 }

@@ -99,7 +99,6 @@ impl<'a> Life<'a> {
     }
 
     /// The status flags of the unit's history.
-    #[inline(never)]
     fn judge(&self, unit: &mut Unit) -> u32 {
         let (doubt, flags) = self.clock().map_or((0.0, 0), |it| it.judge(&unit.time));
         // The doubt in the age is the least share that the second opinion gets.

@@ -106,7 +106,7 @@ impl Shape {
         usize::from(self.features) + shared + usize::from(self.columns)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn state<'a>(&self, mut words: &'a mut [f32]) -> Option<State<'a>> {
         let unit = words.split_off_mut(..size_of::<Unit>() / 4)?;
         let watches = words.split_off_mut(..usize::from(self.sensors) * size_of::<Watch>() / 4)?;

@@ -23,6 +23,7 @@ stage! {
 
 impl Metric<'_> {
     /// Whether it takes so many tracks.
+    #[inline(never)]
     pub fn suits(&self, tracks: usize) -> bool {
         let (row, rows) = (4 * tracks, self.ranges.len());
         let (size, found) = (rows.saturating_mul(row), self.matrices.len());
@@ -39,7 +40,7 @@ impl Metric<'_> {
             let Some(row) = rows.split_off(..tracks.len()) else {
                 break;
             };
-            *feature = bound_in_loop(weigh(row, tracks), range.lows, range.highs);
+            *feature = bound_in_loop(weigh_in_loop(row, tracks), range.lows, range.highs);
         }
     }
 
@@ -48,8 +49,13 @@ impl Metric<'_> {
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 pub(super) fn weigh(row: &[Track], tracks: &[Track]) -> f32 {
+    weigh_in_loop(row, tracks)
+}
+
+#[inline(always)]
+fn weigh_in_loop(row: &[Track], tracks: &[Track]) -> f32 {
     let mut sum = 0.0;
     for ([a, b, c, d], track) in row.iter().zip(tracks) {
         sum += a * track[0] + b * track[1] + c * track[2] + d * track[3];

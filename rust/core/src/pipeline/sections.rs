@@ -16,7 +16,7 @@ use super::ratchet::Ratchet;
 use super::regimes::Regimes;
 use super::repair::Repair;
 use super::scaling::Scaling;
-use super::stage::Layout;
+use super::stage::{Layout, Sizes};
 use crate::Error;
 use crate::format::{Container, Tag};
 use crate::runtime::sum::KernelSum;
@@ -31,13 +31,15 @@ macro_rules! stages {
         /// The stages' tags, and then that of the second opinion's kernel sum.
         const TAGS: [Tag; SECTIONS.len() + 1] = [$(*$tag,)* *b"FSUM"];
 
+        const SIZES: [Sizes; SECTIONS.len()] = [$($stage::LAYOUT.sizes()),*];
+
         #[allow(non_camel_case_types)]
         enum Place { $($name,)* fallback_sum }
 
         impl<'a> Life<'a> {
             $(#[inline(never)]
             pub(super) fn $name(&self) -> Option<$stage<'a>> {
-                $stage::read(self.words(Place::$name))
+                $stage::read(self.words_from(Place::$name)?)
             })*
         }
     };
@@ -67,7 +69,7 @@ stages! {
 #[derive(Clone, Copy, Default)]
 pub struct Life<'a> {
     body: &'a [f32],
-    /// Where each section's length stands in the body; past its end for one that is absent.
+    /// Where each section starts in the body; past its end for one that is absent.
     places: [u32; TAGS.len()],
     pub(super) shape: Shape,
 }
@@ -77,13 +79,20 @@ impl<'a> Life<'a> {
     #[inline(never)]
     pub fn read(&mut self, container: &Container<'a>) -> Result<bool, Error> {
         self.body = bytemuck::try_cast_slice(container.body()).map_err(|_| Error::Misaligned)?;
+        let (mut sizes, mut are_whole) = (SIZES.iter(), true);
         for (place, &tag) in self.places.iter_mut().zip(&TAGS) {
+            let sizes = sizes.next();
             *place = container.section(tag).map_or(u32::MAX, |section| {
-                ((section.as_ptr().addr() - self.body.as_ptr().addr()) / 4 - 1) as u32
+                let words = bytemuck::try_cast_slice(section).unwrap_or_default();
+                are_whole &= sizes.is_none_or(|sizes| sizes.fit(words));
+                ((section.as_ptr().addr() - self.body.as_ptr().addr()) / 4) as u32
             });
         }
         if self.places[Place::clock as usize] != u32::MAX {
-            self.shape = self.checked_shape().ok_or(Error::Malformed)?;
+            self.shape = self
+                .checked_shape()
+                .filter(|_| are_whole)
+                .ok_or(Error::Malformed)?;
         }
         Ok(self.is_present())
     }
@@ -92,30 +101,22 @@ impl<'a> Life<'a> {
         self.shape.features | self.shape.tracks != 0
     }
 
-    fn words(&self, place: Place) -> &'a [f32] {
-        self.words_at(self.places[place as usize])
-    }
-
-    #[inline(never)]
-    fn words_at(&self, place: u32) -> &'a [f32] {
-        match self.body.get(place as usize..) {
-            Some([bytes, rest @ ..]) => &rest[..rest.len().min(bytes.to_bits() as usize / 4)],
-            _ => &[],
-        }
+    /// The section, and all that follows it.
+    #[inline(always)]
+    fn words_from(&self, place: Place) -> Option<&'a [f32]> {
+        self.body.get(self.places[place as usize] as usize..)
     }
 
     pub(super) fn fallback_sum(&self) -> Option<KernelSum<'a>> {
-        KernelSum::read(bytemuck::must_cast_slice(self.words(Place::fallback_sum)))
-    }
-
-    /// A stage that is malformed reads as absent, and so fails the known-answer test.
-    fn is_finite(&self) -> bool {
-        let mut stages = self.places.iter().take(SECTIONS.len());
-        stages.all(|&place| self.words_at(place).iter().all(|word| word.is_finite()))
+        let start = self.places[Place::fallback_sum as usize] as usize;
+        // A section comes after its length.
+        let (bytes, rest) = self.body.get(start.wrapping_sub(1)..)?.split_first()?;
+        KernelSum::read(bytemuck::must_cast_slice(
+            rest.get(..bytes.to_bits() as usize / 4)?,
+        ))
     }
 
     /// The sizes, if the stages agree on them.
-    #[inline(never)]
     fn checked_shape(&self) -> Option<Shape> {
         let sensors = self.cleaning()?.limits.len();
         let (conditions, regimes, terms) = self.regimes().map_or((0, 1, 0), |regimes| {
@@ -152,8 +153,7 @@ impl<'a> Life<'a> {
                 .then_some(sum.inputs() + sum.scratch_words())?;
         }
         let scaling = self.scaling()?;
-        let sound = self.is_finite()
-            && self.clock()?.rules.step > 0.0
+        let sound = self.clock()?.rules.step > 0.0
             && conditions <= columns
             && features + tracks > 0
             && regimes > 0

@@ -15,7 +15,35 @@ pub struct Layout {
     pub tables: &'static [Fields],
 }
 
+/// The words of a stage's constants, and of a record of each table; then zeros.
+#[derive(Clone, Copy)]
+pub(super) struct Sizes([u8; 4]);
+
+impl Sizes {
+    /// Whether `words` are exactly one such section, and all finite.
+    pub fn fit(&self, words: &[f32]) -> bool {
+        let [constants, records @ ..] = &self.0;
+        let mut rest = words.get(usize::from(*constants)..);
+        for &record in records.iter().take_while(|&&record| record > 0) {
+            rest = rest.and_then(|rest| {
+                let (count, rest) = rest.split_first()?;
+                rest.get((count.to_bits() as usize).checked_mul(record.into())?..)
+            });
+        }
+        rest.is_some_and(<[f32]>::is_empty) && words.iter().all(|word| word.is_finite())
+    }
+}
+
 impl Layout {
+    pub(super) const fn sizes(&self) -> Sizes {
+        let (mut sizes, mut table) = ([self.constants.len() as u8, 0, 0, 0], 0);
+        while table < self.tables.len() {
+            sizes[table + 1] = self.tables[table].len() as u8;
+            table += 1;
+        }
+        Sizes(sizes)
+    }
+
     /// Hands `sink` the words of a section. `field` gives all the values of a named field.
     ///
     /// Returns the name of a field that is missing, or is not as long as the others of its table.
@@ -107,13 +135,13 @@ macro_rules! stage {
                 tables: &[$(stage!(@fields $table $($record)?)),*],
             };
 
-            /// `None` if the section is empty, as that of an absent stage is, or is malformed.
+            /// The stage at the start of `words`. `None` if they are too few, as those of an
+            /// absent stage are.
             pub fn read(mut words: &'a [f32]) -> Option<Self> {
-                let stage = Self {
+                Some(Self {
                     $(rules: $crate::pipeline::stage::take_constants::<$rules>(&mut words)?,)?
                     $($table: $crate::pipeline::stage::take_table::<_, { size_of::<stage!(@type $($record)?)>() / 4 }>(&mut words)?),*
-                };
-                words.is_empty().then_some(stage)
+                })
             }
         }
     };

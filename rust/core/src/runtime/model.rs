@@ -32,7 +32,6 @@ pub(super) enum Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    #[inline(never)]
     fn read(&mut self, container: &Container<'a>) -> Result<(), Error> {
         *self = match (container.section(SUM), container.section(LEARNER)) {
             (Some(section), None) => Self::Sum(KernelSum::parse(section)?),

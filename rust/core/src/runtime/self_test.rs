@@ -2,7 +2,7 @@
 
 use super::{Answer, Runtime, Stretches};
 use crate::Error;
-use crate::format::{CRC, Fields};
+use crate::format::{Fields, checksum_after};
 use crate::pipeline::Life;
 
 type Sink<'a> = &'a mut dyn FnMut(f32);
@@ -21,10 +21,10 @@ impl Runtime<'_> {
     /// The checksum of the results on the test rows, which [`Runtime::self_test`] expects.
     pub fn fingerprint(&mut self) -> Result<u32, Error> {
         self.reset()?;
-        let mut digest = CRC.digest();
+        let mut digest = 0;
         // Processors differ in the bits of the NaN that an operation gives.
         let bits = |value: f32| if value.is_nan() { 0 } else { value.to_bits() };
-        let sink: Sink = &mut |value| digest.update(&bits(value).to_le_bytes());
+        let sink: Sink = &mut |value| digest = checksum_after(digest, &bits(value).to_le_bytes());
         // A second pass shows what the first has taught a model that learns.
         for _ in 0..=u8::from(self.model.learns()) {
             match self.model.life().map(|life| life.rehearsal_rows()) {
@@ -35,7 +35,7 @@ impl Runtime<'_> {
             }
         }
         self.reset()?;
-        Ok(digest.finalize())
+        Ok(digest)
     }
 
     /// A plain filter's rows are in its file: each is a target, and then an input.

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, must_cast_mut, must_cast_r
 
 use super::{BLOCK_BYTES, Block, Flash};
 use crate::device::Refusal;
-use crate::format::CRC;
+use crate::format::checksum_after;
 
 /// The most records in a bank. It bounds the time that a search, and an erasure, can take.
 const MOST_RECORDS: usize = 256;
@@ -74,10 +74,12 @@ pub fn read(
 
 #[inline(never)]
 fn checksum(flash: &mut impl Flash, at: usize, header: &Header) -> Option<u32> {
-    let mut digest = CRC.digest();
-    read(flash, at, header.length, &mut |bytes| digest.update(bytes))?;
-    digest.update(&bytes_of(header)[size_of::<u32>()..]);
-    Some(digest.finalize())
+    let mut digest = 0;
+    read(flash, at, header.length, &mut |bytes| {
+        digest = checksum_after(digest, bytes)
+    })?;
+    digest = checksum_after(digest, &bytes_of(header)[size_of::<u32>()..]);
+    Some(digest)
 }
 
 /// The newest whole record of the bank that starts at `start`.

@@ -6,7 +6,7 @@ use super::Flash;
 use super::journal::{self, Draft, Label};
 use crate::Error;
 use crate::device::Refusal;
-use crate::format::CRC;
+use crate::format::checksum_after;
 use crate::runtime::Runtime;
 
 /// The offsets of the installed `model.bin`. All of it has just been read without a fault.
@@ -39,19 +39,19 @@ impl Update {
 
     /// Installs the new model, if `runtime` runs it and it passes its known-answer test.
     pub fn commit(&mut self, flash: &mut impl Flash, runtime: &mut Runtime) -> Result<(), Refusal> {
-        let (mut digest, mut tail, mut left) = (CRC.digest(), 0_u32, self.model()?.len());
+        let (mut digest, mut tail, mut left) = (0, 0_u32, self.model()?.len());
         // A file ends in the checksum of the rest, which is also its model's id.
         journal::read(flash, self.0.at, left as u32, &mut |bytes| {
             for &byte in bytes {
                 match left > size_of_val(&tail) {
-                    true => digest.update(&[byte]),
+                    true => digest = checksum_after(digest, &[byte]),
                     false => tail = tail >> 8 | u32::from(byte) << 24,
                 }
                 left -= 1;
             }
         })
         .ok_or(Refusal::FlashFailed)?;
-        if digest.finalize() != tail {
+        if digest != tail {
             return Err(Error::Damaged.into());
         }
         if tail != runtime.model().id() {

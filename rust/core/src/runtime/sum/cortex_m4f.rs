@@ -9,8 +9,6 @@ use core::mem::offset_of;
 use super::decay::{MOST_HALVINGS, POLYNOMIAL};
 use super::grid::{GROUP, QUANTUM_MASK, Term, Width};
 
-static COEFFICIENTS: [i32; 6] = POLYNOMIAL;
-
 /// What the loop reloads for each group. Fields that one `ldm` loads are in its registers' order.
 #[repr(C)]
 struct Job {
@@ -19,6 +17,7 @@ struct Job {
     mask: u32,
     pairs_end: *const u32,
     rate: u32,
+    polynomial: [i32; 6],
     weights_end: *const [f32; GROUP],
 }
 
@@ -30,6 +29,7 @@ pub(super) fn sum(term: &Term<'_>) -> f32 {
         mask: QUANTUM_MASK,
         pairs_end: pairs.end,
         rate: term.rate,
+        polynomial: POLYNOMIAL,
         weights_end: weights.end,
     };
     let words = term.group_words().saturating_mul(term.weights.len());
@@ -73,8 +73,9 @@ unsafe extern "C" fn run(job: &Job, centers: *const u32, weights: *const [f32; G
         "movs r3, #0",
         "vmov s0, s1, r3, r3",
         "vmov s2, s3, r3, r3",
+        "adds r0, #{rate}",
         "1:", // Each group.
-        "ldm r0, {{r3, r4, r11, r12}}",
+        "ldmdb r0, {{r3, r4, r11, r12}}",
         "ldr lr, [r3], #4",
         "cbnz r4, 8f",
         distances!(
@@ -96,9 +97,7 @@ unsafe extern "C" fn run(job: &Job, centers: *const u32, weights: *const [f32; G
         "3:",
         // Turn each squared distance into the bits of its kernel value, as `decay` does.
         "push {{r1, r2}}",
-        "ldr r3, ={polynomial}",
-        "ldm r3, {{r8-r12, lr}}",
-        "ldr r3, [r0, #{rate}]",
+        "ldm r0, {{r3, r8-r12, lr}}",
         ".irp value, r4, r5, r6, r7",
         "umull r1, \\value, \\value, r3",
         "usat \\value, #{halving_bits}, \\value",
@@ -119,15 +118,13 @@ unsafe extern "C" fn run(job: &Job, centers: *const u32, weights: *const [f32; G
         "vmla.f32 s1, s5, s9",
         "vmla.f32 s2, s6, s10",
         "vmla.f32 s3, s7, s11",
-        "ldr r3, [r0, #{weights_end}]",
+        "ldr r3, [r0, #{weights_end} - {rate}]",
         "cmp r2, r3",
         "bne 1b",
         "vadd.f32 s0, s0, s1",
         "vadd.f32 s2, s2, s3",
         "vadd.f32 s0, s0, s2",
         "pop {{r4-r11, pc}}",
-        ".ltorg",
-        polynomial = sym COEFFICIENTS,
         rate = const offset_of!(Job, rate),
         weights_end = const offset_of!(Job, weights_end),
         halving_bits = const MOST_HALVINGS.count_ones(),
