@@ -387,7 +387,7 @@ class Fallback:
     """Of the first reading after a break, which would otherwise be too rare to learn from."""
     widening = 0.12
     """Of the table for brief histories. It pools unlike mishaps, and must hold for the harder."""
-    narrowing = 0.15
+    narrowing = 0.11
     """Of the table for faults, if the model has a stand-in and so errs less than the line."""
     suspect = 0.5
     """Of a sensor's tolerance. Sound readings seldom pass it, and a drift does harm from here."""

@@ -127,7 +127,7 @@ def add_fallback(
     copies, speed = spoilt(histories, time, rng)
     copies, is_shifted = with_faults(pipeline, copies, importance, time, rng)
     # Sparse and short copies have few rows, and a break has one. They are what it is there for.
-    share = np.isfinite(copies.life) / np.sqrt(copies.lengths)[copies.owner]
+    share: Floats = np.isfinite(copies.life) / np.sqrt(copies.lengths)[copies.owner]
     follows_break = np.diff(copies.watched, prepend=0) > pipeline[Clock].longest_gap
     share *= 1 + rules.break_weight * (follows_break & ~np.roll(follows_break, 1))
     share = sampled(share, rules.rows, rng)

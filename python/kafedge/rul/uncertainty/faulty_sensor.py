@@ -26,14 +26,15 @@ def with_faults(
 ) -> tuple[Histories, Mask]:
     """The histories with shifts, most often in the sensors that matter, and the shifted rows."""
     cleaning, encoding = pipeline[Cleaning], pipeline.get(Encoding)
-    ranges = (cleaning.highs - cleaning.lows) / (1 + 2 * Sensors.range_margin)
-    ranges = arrays.ratio(ranges, np.median(pipeline[Scaling].scales, axis=0))
+    scaled = (cleaning.highs - cleaning.lows) / (1 + 2 * Sensors.range_margin)
+    ranges = arrays.ratio(scaled, np.median(pipeline[Scaling].scales, axis=0))
     ranges *= (cleaning.rests < UNLIMITED) & (~encoding.indicators if encoding else True)
     # A reading begins with the conditions, which are left alone.
     columns = histories.readings.shape[1]
     places = encoding.column if encoding else np.arange(columns - len(ranges), columns)
     chances = np.pad(importance, (columns - len(importance), 0))
-    return shifted(histories, np.bincount(places, ranges, columns), chances, time, rng)
+    ranges = np.bincount(places, ranges, columns).astype(np.float64)
+    return shifted(histories, ranges, chances, time, rng)
 
 
 def fit_line(start: Floats, rows: Examples, cap: float) -> Floats:
