@@ -14,14 +14,15 @@ pub(crate) struct Vectors<T, S> {
     number: PhantomData<T>,
 }
 
-/// Runs the body on the odd elements at the front, then on whole registers.
+/// Runs the body on the odd elements at the front, singly and by fours, then on whole registers.
 ///
 /// Columns of a triangle all end on the same row, so registers counted from the back line up
 /// with the previous column's stores.
 macro_rules! sweep {
     ($vectors:expr, $len:expr, |$v:ident, $range:ident| $body:block) => {
         let odd = $len % Self::LANES;
-        let singles = odd % 4;
+        // Four at a time would stall on the stores that just wrote a very short vector.
+        let singles = if odd < $len { odd % 4 } else { odd };
         if singles > 0 {
             let ($v, $range) = (Vectors::<T, _>::new(pulp::Scalar), 0..singles);
             $body
