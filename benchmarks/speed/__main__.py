@@ -10,7 +10,7 @@ from kafedge.filters import FILTERS
 from . import commands, headline, models, peak, sweep, tables
 from .measure import Timer, cpu_time
 
-PARTS = ("headline", "peak", "sweep", "models", "commands", "tables")
+PARTS = ("headline", "models", "commands", "sweep", "peak", "tables")
 
 
 @click.command(help=__doc__)

@@ -1,14 +1,12 @@
 """Each command as a whole process, on every core."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
-from .measure import Timer, duration, print_table
+from .measure import Timer, duration, print_table, python
 from .workloads import samples
 
 # Later ones read what earlier ones write.
@@ -39,12 +37,7 @@ SIGNALS = {"short.csv": (1_000, 3), "long.csv": (200_000, 16)}
 
 def rows(timer: Timer) -> Iterator[list[str]]:
     def seconds(*arguments: str) -> float:
-        def run() -> None:
-            done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True)
-            if done.returncode:
-                raise SystemExit(f"{' '.join(arguments)} failed:\n{done.stderr.decode()}")
-
-        return timer.best(run, seconds=1.5)
+        return timer.best(lambda: python(*arguments, folder=folder), seconds=1.5)
 
     with tempfile.TemporaryDirectory() as folder:
         for name, shape in SIGNALS.items():

@@ -1,11 +1,15 @@
 """Timing, thread counts and Markdown tables."""
 
 import math
+import os
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -45,6 +49,16 @@ class Timer:
             work(*arguments)
             least, runs = min(least, self.clock() - start), runs + 1
         return least
+
+
+def python(*arguments: str | Path, folder: str | None = None) -> str:
+    # As an installed package does, it may keep its compiled modules.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, env=env, cwd=folder)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout
 
 
 def one_by_one(method: Callable[..., Any], *columns: Iterable[Any]) -> None:

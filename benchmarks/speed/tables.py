@@ -1,7 +1,5 @@
 """Large tables beside polars, and training beside LightGBM."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,7 +12,7 @@ from benchmarks import real_fleets
 
 from kafedge import Columns, RulModel, read_fleet, simulate_fleet
 
-from .measure import Timer, duration, figure, print_table, threads
+from .measure import Timer, duration, figure, print_table, python, threads
 
 ROWS = 2_000_000
 FLEETS = ("FD001", "FD002", "FD003", "FD004", "cells-mit", "cells-hust", "bearings", "drives")
@@ -53,15 +51,6 @@ FORMS: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
     "text ids, timestamps, shuffled": shuffled,
     "a row a tag": by_tag,
 }
-
-
-def python(*arguments: str | Path) -> str:
-    # As an installed package does, it may keep its compiled modules.
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, env=env)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    return done.stdout
 
 
 def peak_memory(*arguments: str | Path) -> str:
