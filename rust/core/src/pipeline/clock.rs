@@ -8,8 +8,9 @@
 //! of a new unit is a meter that was reset. Each is a *break*: the history goes on across it, but
 //! the age is not believed again.
 //!
-//! An age that leaps may be a bad read of the clock, so the leap counts only once the next reading
-//! confirms it. If that one goes on from before the leap, nothing of it remains.
+//! An age that leaps by more than any life may be a bad read of the clock, so the leap counts only
+//! once the next reading confirms it.
+//! If that one goes on from before the leap, nothing of it remains.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -24,8 +25,6 @@ const OLDEST: f32 = 1e30;
 const STREAK: f32 = 3.0;
 /// From an age of so many steps, an `f32` may be too coarse for the readings of a fast sensor.
 const OLD_STEPS: f32 = 8.0;
-/// In longest gaps: the most wear that a gap is charged with before the sensors have shown it.
-const MOST_UNSEEN: f32 = 1.5;
 
 record! {
     /// All in the unit of the age.
@@ -221,15 +220,6 @@ impl Clock<'_> {
             true => bound(elapsed + owed, 0.0, rules.longest_gap),
             false => rules.step,
         }))
-    }
-
-    /// The life that may have been spent in an unconfirmed gap, which is as likely to be idle time.
-    pub fn unseen_wear(&self, time: &Time) -> f32 {
-        match time.owed < self.rules.oldest {
-            true => bound(time.owed / 2.0, 0.0, MOST_UNSEEN * self.rules.longest_gap),
-            // No unit runs for so long.
-            false => 0.0,
-        }
     }
 
     fn is_break(&self, gap: f32) -> bool {

@@ -270,8 +270,7 @@ impl<'a> Life<'a> {
 
         let (mut second, mut shares) = (level, Shares::default());
         if let (Some(fallback), Some(output)) = (self.fallback(), second_output) {
-            let unseen = clock.unseen_wear(&unit.time);
-            second = bound(fallback.rules.intercept + output - unseen, 0.0, cap);
+            second = bound(fallback.rules.intercept + output, 0.0, cap);
             let evidence = Evidence {
                 doubt: unit.outlook.fallback_share,
                 sparseness: clock.sparseness(&unit.time),
