@@ -9,8 +9,7 @@
 //! the age is not believed again.
 //!
 //! An age that leaps by more than any life may be a bad read of the clock, so the leap counts only
-//! once the next reading confirms it.
-//! If that one goes on from before the leap, nothing of it remains.
+//! once the next reading confirms it. If that one goes on from before, nothing of the leap remains.
 
 use bytemuck::{Pod, Zeroable};
 

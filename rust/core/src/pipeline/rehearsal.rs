@@ -5,7 +5,7 @@
 
 use super::distribution::Distribution;
 use super::fallback::Evidence;
-use super::{Life, between, bound};
+use super::{Life, between, bound, status};
 
 const HISTORY_ROWS: usize = 6;
 
@@ -28,8 +28,14 @@ impl Life<'_> {
         if let Some(regimes) = self.regimes() {
             (regime, conditions) = (row.checked_rem(regimes.count())?, regimes.scales.len());
             let center = regimes.centers.get(regime * conditions..)?;
+            // One row lies beyond the regime's reach.
+            let offset = if row == 2 {
+                1.0 + regimes.rules.reach
+            } else {
+                0.2 * scattered(row)
+            };
             for ((value, center), scale) in reading.iter_mut().zip(center).zip(regimes.scales) {
-                *value = center + 0.2 * scattered(row) / scale;
+                *value = center + offset / scale;
             }
         }
         let scaling = self.scaling()?;
@@ -71,9 +77,14 @@ impl Life<'_> {
                 age,
                 watched: level,
                 residual: scattered(row),
-                flags: 0,
+                flags: row as u32 & status::SENSOR_FAULT,
             });
             sink(shares.of_answer + shares.of_distribution + shares.of_tail);
+            sink(
+                fallback
+                    .by_line(&shares, fallback.line.as_chunks().0)
+                    .unwrap_or(0.0),
+            );
         }
         if let Some(ratchet) = self.ratchet() {
             let mut limit = 0.0;
