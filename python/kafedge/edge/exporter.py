@@ -1,7 +1,7 @@
 """Turns a trained model or a plain filter into a `model.bin`."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -156,7 +156,7 @@ def export(
     """
     if precision not in (None, *PRECISIONS):
         raise SettingError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
-    is_stream = isinstance(getattr(model, "_stream", None), _native.Stream)
+    is_stream = isinstance(getattr(model, "native_", None), _native.Stream)
     if (learn or is_stream) and precision not in (None, "f32"):
         raise SettingError(f"A model that learns is always f32, so it cannot be {precision}.")
     if not 4 <= record <= 65536:
@@ -211,7 +211,7 @@ class _Source:
 
     def at(self, precision: str) -> Export:
         if self.grid and precision in ("int16", self.grid.precision):
-            kernel_sum = replace(self._as_trained(), grid=self.grid.widened(precision))
+            kernel_sum = self._as_trained().on(self.grid.widened(precision))
         elif self.is_gaussian:
             kernel_sum = rounded(self.gauge, precision)
         elif precision == "f32":
@@ -244,7 +244,7 @@ class _Source:
         return exported
 
     def _as_trained(self) -> KernelSum:
-        return replace(KernelSum.of(self.gauge.original), grid=self.grid)
+        return KernelSum.of(self.gauge.original).on(self.grid)
 
     def _reference(self) -> Doubles:
         """The original's outputs on the probes. A model with a grid predicts as a device does."""
