@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -153,6 +154,44 @@ def test_runtimes_in_threads_share_nothing(kit, tmp_path):
     platform = usable(PLATFORMS["native"]).plus("-pthread")
     sources = [Path(__file__).with_name("threads.cpp")]
     assert platform.check(kit, tmp_path, sources, "CXX") == "0 answers differ"
+
+
+def test_firmware_in_cpp_alone_is_told_to_list_c(kit, tmp_path):
+    """Otherwise kafedge.c would be compiled without the target's flags, for another processor."""
+    with pytest.raises(RuntimeError, match="Add C to the languages"):
+        usable(PLATFORMS["m4f-hard"]).build(kit, tmp_path, languages="CXX")
+
+
+@pytest.mark.parametrize(
+    ("name", "linked", "refusal"),
+    [
+        ("other", "other", None),
+        ("kafedge", "kafedge", "set.KAFEDGE_TARGET"),
+        ("other", "other kafedge", "ONE_KIT_TO_A_PROGRAM"),
+    ],
+)
+def test_a_project_takes_a_kit_for_each_program(name, linked, refusal, kit, tmp_path):
+    usable(PLATFORMS["m4f-hard"])
+    export(kafedge.LMS().fit([[1.0]], [1.0]), learn=True).save_kit(tmp_path / "other")
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(two C)
+        add_subdirectory("{kit.as_posix()}" first)
+        set(KAFEDGE_TARGET {name})
+        add_subdirectory(other)
+        add_executable(one "{kit.as_posix()}/example/main.c")
+        add_executable(two other/example/main.c)
+        target_link_libraries(one PRIVATE kafedge)
+        target_link_libraries(two PRIVATE {linked})
+    """)
+    configure = ["cmake", "-S", tmp_path, "-B", tmp_path / "build", "-DCMAKE_SYSTEM_NAME=Generic"]
+    configure += ["-DCMAKE_C_COMPILER=arm-none-eabi-gcc"]
+    configure += ["-DCMAKE_C_FLAGS=-mcpu=cortex-m3 --specs=nosys.specs"]
+    with pytest.raises(RuntimeError, match=refusal) if refusal else nullcontext():
+        run(*configure)
+        run("cmake", "--build", tmp_path / "build")
+        assert b"kafedge_cortex_m3_learn" in (tmp_path / "build/two").read_bytes()
+        assert b"kafedge_cortex_m3_learn" not in (tmp_path / "build/one").read_bytes()
 
 
 def test_a_panic_in_the_portable_c_calls_the_hook_and_aborts(learning_program, tmp_path):
