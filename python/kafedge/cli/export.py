@@ -63,4 +63,4 @@ def command(
     else:
         exported.save(output)
     show(exported.summary(), as_json)
-    note(f"Saved {output}. flash_bytes and ram_bytes include the firmware and its stack.")
+    note(f"Saved {output}. flash_bytes and ram_bytes include the supplied firmware and its stack.")

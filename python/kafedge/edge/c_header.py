@@ -7,6 +7,7 @@ from typing import Any
 
 from kafedge import _native
 from kafedge.data.columns import EPOCHS, SECONDS, Columns
+from kafedge.edge.interface import age_convention, input_id
 from kafedge.errors import SettingError
 from kafedge.format.device_model import metadata, step_and_origin
 
@@ -27,6 +28,8 @@ _TEMPLATE = """\
 /* The values in each reading, and the quantities that are predicted from it. */
 #define {NAME}_COLUMNS {model.columns}
 #define {NAME}_OUTPUTS {model.outputs}
+/* A model with another input_id needs other readings, so do not install it in this one's place. */
+#define {NAME}_INPUT_ID {input_id}u
 {names}{levels}{age}
 alignas(4) static const uint8_t {name}[{NAME}_BYTES] = {{
 {values}
@@ -73,6 +76,7 @@ def c_header(model_bin: bytes, name: str) -> str:
         NAME=prefix,
         model=model,
         model_bytes=len(model_bin),
+        input_id=input_id(model_bin),
         memory_words=model.memory_bytes // 4,
         names=_names(prefix, "column", columns)
         + _names(prefix, "output", found.get("targets", [])),
@@ -88,14 +92,12 @@ def _names(prefix: str, kind: str, names: list[str]) -> str:
 
 
 def _age(prefix: str, model_bin: bytes, found: dict[str, Any]) -> str:
-    """Where training had no timestamps, only the time column's name tells the unit."""
     columns, (step, new_age) = Columns.from_json(found["columns"]), step_and_origin(model_bin)
-    unit = columns.time_unit or columns.epoch
-    seconds = unit and (SECONDS.get(unit) or 1 / EPOCHS[unit])
-    origin = "first-reading" if columns.origin == "first-reading" and not columns.start else "new"
+    unit, origin = age_convention(found)
+    seconds = (columns.time_unit or columns.epoch) and (SECONDS.get(unit) or 1 / EPOCHS[unit])
     return _AGE.format(
         NAME=prefix,
-        unit=_string_literal(unit or columns.time or "readings"),
+        unit=_string_literal(unit),
         seconds=f"#define {prefix}_AGE_UNIT_SECONDS {float(seconds)}\n" if seconds else "",
         origin=origin,
         origin_meaning=_ORIGINS[origin],
@@ -112,11 +114,12 @@ def _levels(prefix: str, columns: list[str], levels: dict[str, list[str]]) -> st
         if column in levels:
             texts = ", ".join(map(_string_literal, levels[column]))
             lines += [f"#define {prefix}_COLUMN_{place}_LEVELS {{{texts}}}"]
-    # Names that come to the same identifier get no macro, and are still in the lists.
+    # A level that C cannot spell, or spells as another, gets no macro. It is still in its list.
     codes = [
         (re.sub(r"[^A-Z0-9]+", "_", f"{column}_{level}".upper()).strip("_"), code)
         for column, names in levels.items()
         for code, level in enumerate(names)
+        if re.search(r"[A-Za-z0-9]", level)
     ]
     counts = Counter(macro for macro, _ in codes)
     lines += [

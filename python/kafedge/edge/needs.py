@@ -4,6 +4,7 @@ from typing import Any
 
 from kafedge import _native
 from kafedge.edge.firmware import image
+from kafedge.edge.interface import input_id
 from kafedge.errors import ExportError
 from kafedge.format.device_model import STREAM_RAM
 
@@ -22,6 +23,7 @@ def describe(model_bin: bytes) -> dict[str, Any]:
         "precision": model.precision,
         "learns": model.learns,
         "columns": model.columns,
+        "input_id": input_id(model_bin),
         "model_bytes": len(model_bin),
         "memory_bytes": model.memory_bytes,
         "flash_bytes": len(model_bin) + len(image(model.learns).flash),

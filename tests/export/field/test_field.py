@@ -97,23 +97,22 @@ def test_the_released_example_still_runs(language, model, unit, library, in_rust
     assert set(output) == {0, 1}
 
 
+def c_blocks(page):
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    return "\n".join(re.findall(r"^```c\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+
+
 def test_the_manual_s_c_compiles(model, tmp_path):
     export(model).save_c_header(tmp_path / "model.h")
-    drivers = """
-        #include "model.h"
-        #include "kafedge.h"
-        enum { STATES_START = 0x08036000, MODELS_START = 0x08038000 };
-        int my_read(void *, uint32_t, uint8_t *), my_write(void *, uint32_t, const uint8_t *);
-        int my_erase(void *, uint32_t);
-        static kafedge_runtime runtime;
-        static float memory[KAFEDGE_MODEL_MEMORY_WORDS];
-    """
-    for page, preamble in (("embedding", ""), ("flash", drivers)):
-        text = (ROOT / f"docs/{page}.md").read_text("utf-8")
-        blocks = re.findall(r"^```c\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-        assert blocks
-        (tmp_path / "main.c").write_text("\n".join([preamble, *blocks]))
-        run("cc", "-Wall", "-Werror", "-fsyntax-only", INCLUDE, tmp_path / "main.c")
+    (tmp_path / "main.c").write_text(c_blocks("embedding") + "void *used = needs_service;")
+    run("cc", "-Wall", "-Werror", "-fsyntax-only", INCLUDE, tmp_path / "main.c")
+
+
+def test_the_manual_s_main_loop_keeps_its_unit_and_takes_updates(model, library, tmp_path):
+    export(model).save_c_header(tmp_path / "model.h")
+    export(model, precision="int16").save_c_header(tmp_path / "second.h", "second")
+    (tmp_path / "manual.h").write_text(c_blocks("flash"))
+    run(compiled("manual", tmp_path, library))
 
 
 class Pipes(Line):

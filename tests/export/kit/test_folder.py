@@ -86,6 +86,21 @@ def test_an_edit_that_a_new_kit_would_undo_is_refused(name, model, tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_the_input_id_changes_with_what_a_reading_means_and_with_nothing_else():
+    frame = kafedge.simulate_fleet(6, life=40).to_frame()
+    frame = frame.select("unit", "cycle", "vibration", "flow")
+
+    def input_id(frame, cap=30, **how):
+        columns = kafedge.Columns(time=frame.columns[1])
+        model = kafedge.RulModel(cap=cap).fit(kafedge.read_fleet(frame, columns=columns))
+        return export(model, **how).summary()["input_id"]
+
+    usual = input_id(frame)
+    assert input_id(frame, cap=20, learn=True) == usual
+    assert input_id(frame.select("unit", "cycle", "flow", "vibration")) != usual
+    assert input_id(frame.rename({"cycle": "hours"})) != usual
+
+
 HOURLY = pl.datetime(2025, 1, 1) + pl.duration(hours=6 * pl.col("cycle"))
 ODD = '*/ "run\\\nhours'
 
