@@ -1,4 +1,4 @@
-"""The kit's library on each core: the host's bits, in no more instructions than the manual gives."""
+"""The kit's library on each core: the host's bits, within a limit of instructions."""
 
 import re
 import shutil
@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-import kafedge
 from benchmarks import cores
 from benchmarks.machine import CORES
+
+import kafedge
 from kafedge.edge import export
 
 LIMITS = {
     **dict.fromkeys(("M4F", "M33", "M33, softfp"), 17_000),
-    "M3": 100_000,
+    "M3": 95_000,
     "M0+": 160_000,
-    "RV32IMC": 100_000,
+    "RV32IMC": 92_000,
 }
 
 
