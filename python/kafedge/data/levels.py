@@ -14,7 +14,7 @@ UNSEEN = -1.0
 
 
 def categorical(cells: pl.Series, tidy: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """The cells as `tidy` gives them in text. As a rule the distinct ones show it has no work."""
+    """`tidy(cells)` as Categorical. It is tried on the distinct cells first, to spare a pass."""
     if cells.dtype in (pl.String, pl.Categorical):
         coded = cells.alias("").cast(pl.Categorical)
         distinct = coded.unique(maintain_order=True).cast(pl.String)

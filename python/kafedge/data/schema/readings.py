@@ -81,7 +81,7 @@ class Readings:
         self.new_at = None if self.new_at is None else self.new_at.gather(rows)
         places, spare = rows.astype(np.intp), np.empty(len(rows))
         for name, column in self.values.items():
-            # Each column moves into the memory of the one before. Only "clip" takes no copy.
+            # Each column reuses the memory of the one before. In other modes, `take` buffers `out`.
             self.values[name], spare = (
                 column.take(places, out=spare, mode="clip"),
                 column[: len(rows)],

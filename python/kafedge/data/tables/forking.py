@@ -30,7 +30,8 @@ def check_not_forked() -> None:
 @cache
 def _polars_answers(process: int) -> bool:
     if _THREADS.is_dir():
-        # This starts polars' threads, unless it takes them to be there. A new one has no name yet.
+        # Asking for the pool's size starts its threads, unless the parent had started them.
+        # A thread that has only just started has no name yet, so any new one counts.
         before = _threads()
         pl.thread_pool_size()
         now = _threads()
