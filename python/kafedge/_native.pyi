@@ -88,7 +88,11 @@ class Filter:
         """A float32 copy, in the least memory that lets it go on learning."""
     def to_bytes(self) -> bytes: ...
     @staticmethod
-    def from_bytes(data: bytes) -> Filter: ...
+    def parse(data: bytes) -> Filter:
+        """From what `to_bytes` gave."""
+    @staticmethod
+    def from_bytes(old: bytes) -> Filter:
+        """From the bytes of version 1, whose pickles call it by this name."""
 
 # Stream models
 
@@ -177,7 +181,7 @@ class Pipeline:
     @property
     def probabilities(self) -> list[float]:
         """Those at which `quantiles` gives the life."""
-    def rehearsal(self) -> _Singles:
+    def test_readings(self) -> _Singles:
         """The made-up readings of the known-answer test."""
     def observe(self, rows: Rows, view: str) -> _Singles:
         """For each wanted row: its status, and then one view of the model's memory."""

@@ -21,7 +21,7 @@ def from_sections(sections: Mapping[str, bytes]) -> AdaptiveFilter:
     metadata = json.loads(sections["META"])
     if "FILT" not in sections:
         return FILTERS[metadata["filter"]]()
-    native = _native.Filter.from_bytes(sections["FILT"])
+    native = _native.Filter.parse(sections["FILT"])
     estimator = FILTERS[native.name]()
     estimator._adopt(native, metadata["feature_names"])
     # JSON has no tuples. Whatever is set, it is compared with the filter before more is learned.

@@ -71,6 +71,6 @@ class Trained:
     @classmethod
     def from_sections(cls, sections: Mapping[str, bytes]) -> Self:
         saved = document.from_sections(sections)
-        regressor = saved["regressor"] | {"filter": _native.Filter.from_bytes(sections["FILT"])}
+        regressor = saved["regressor"] | {"filter": _native.Filter.parse(sections["FILT"])}
         saved["regressor"] = document.restore(OnGrid if regressor["grid"] else Online, regressor)
         return document.restore(cls, saved | {"columns": Columns.from_json(saved["columns"])})

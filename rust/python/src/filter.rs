@@ -139,17 +139,8 @@ impl Filter {
     }
 
     #[staticmethod]
-    fn from_bytes(py: Python<'_>, data: &[u8]) -> PyResult<Self> {
-        let migrated: Vec<u8>;
-        let saved = match Saved::parse(data) {
-            Ok(saved) => saved,
-            // A pickle of version 1 brings its bytes straight here, with no file around them.
-            Err(_) => {
-                let migration = py.import("kafedge.format.version_1")?;
-                migrated = migration.call_method1("saved_filter", (data,))?.extract()?;
-                Saved::parse(&migrated).map_err(raise)?
-            }
-        };
+    fn parse(data: &[u8]) -> PyResult<Self> {
+        let saved = Saved::parse(data).map_err(raise)?;
         let filter = match saved.wide {
             true => {
                 AdaptiveFilter::from_saved(&saved).map(|filter| Self::of(filter, Typed::Double))
@@ -161,13 +152,20 @@ impl Filter {
         filter.map_err(raise)
     }
 
+    /// Reads version 1, whose pickles call it by this name.
+    #[staticmethod]
+    fn from_bytes(py: Python<'_>, old: &[u8]) -> PyResult<Self> {
+        let migration = py.import("kafedge.format.version_1")?;
+        Self::parse(migration.call_method1("saved_filter", (old,))?.extract()?)
+    }
+
     fn to_bytes(&self, py: Python<'_>) -> Vec<u8> {
         typed!(self, py, |filter| filter.to_bytes())
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Object<'py>, (Vec<u8>,))> {
         Ok((
-            this.get_type().getattr("from_bytes")?,
+            this.get_type().getattr("parse")?,
             (this.get().to_bytes(this.py()),),
         ))
     }

@@ -39,7 +39,7 @@ class Regressor(ABC):
         """Learns from the rows, or from as many as the filter has room for. Returns how many."""
 
     def copy(self) -> Self:
-        return replace(self, filter=_native.Filter.from_bytes(self.filter.to_bytes()))
+        return replace(self, filter=_native.Filter.parse(self.filter.to_bytes()))
 
     def kernel_sum(self) -> KernelSum:
         return KernelSum.of(self.filter).on(self.grid)
