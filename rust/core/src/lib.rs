@@ -28,6 +28,7 @@ pub mod format;
 mod kernel;
 pub mod pipeline;
 mod predictor;
+mod refusal;
 pub mod runtime;
 mod simd;
 pub mod spec;

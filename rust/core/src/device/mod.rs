@@ -12,7 +12,7 @@ mod protocol;
 mod server;
 mod service;
 
+pub use crate::refusal::Refusal;
 pub use banks::{Bank, RamBank};
 pub use board::{Board, Footprint, Line};
-pub use protocol::Refusal;
 pub use server::serve;

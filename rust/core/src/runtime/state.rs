@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable, bytes_of, must_cast, must_cast_slice, must_cast_sl
 use super::model::Body;
 use super::{Model, Runtime};
 use crate::Error;
-use crate::device::Refusal;
 use crate::format::{self, Container, Fields, Kind, Tag};
+use crate::refusal::Refusal;
 use crate::store::Flash;
 use crate::store::journal::{self, Label};
 

@@ -6,8 +6,8 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, must_cast_mut, must_cast_ref};
 
 use super::{BLOCK_BYTES, Block, Flash};
-use crate::device::Refusal;
 use crate::format::checksum_after;
+use crate::refusal::Refusal;
 
 /// The most records in a bank. It bounds the time that a search, and an erasure, can take.
 const MOST_RECORDS: usize = 256;

@@ -5,8 +5,8 @@ use core::ops::Range;
 use super::Flash;
 use super::journal::{self, Draft, Label};
 use crate::Error;
-use crate::device::Refusal;
 use crate::format::checksum_after;
+use crate::refusal::Refusal;
 use crate::runtime::Runtime;
 
 /// The offsets of the installed `model.bin`. All of it has just been read without a fault.
