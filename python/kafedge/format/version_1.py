@@ -250,7 +250,7 @@ def _stages(life: bytes) -> Stages:
         largest = np.full(features, 1e9)
         stages["health"] = {"weights": links[:, ::2], "loadings": links[:, 1::2]}
         stages["averages"] = {"short": short, "middle": middle, "long": long}
-        stages["metric"] = {"matrices": rows[1:].reshape(2, features, -1), "lateness": rows[0]}
+        stages["metric"] = {"matrices": rows[1:].reshape(2, features, -1), "delayed_entry": rows[0]}
         stages["metric"] |= {"lows": -largest, "highs": largest}
         shares = {"nearly_spent": 0.08, "largest_rise": 0.03, "recovered": 0.3}
         stages["ratchet"] = {name: share * cap for name, share in shares.items()}

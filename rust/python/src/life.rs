@@ -148,13 +148,13 @@ impl Pipeline {
         Ok(self.0.life().map_err(refusal)?.probabilities().to_vec())
     }
 
-    fn rehearsal<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
+    fn test_readings<'py>(&self, py: Python<'py>) -> PyResult<Table<'py>> {
         let life = self.0.life().map_err(refusal)?;
-        let mut readings = vec![0.0; life.rehearsal_rows() * life.columns()];
+        let mut readings = vec![0.0; life.test_rows() * life.columns()];
         for (row, reading) in readings.chunks_mut(life.columns().max(1)).enumerate() {
-            life.rehearse(row, reading);
+            life.test_reading(row, reading);
         }
-        table(py, life.rehearsal_rows(), readings)
+        table(py, life.test_rows(), readings)
     }
 
     fn observe<'py>(&self, py: Python<'py>, rows: Rows, view: &str) -> PyResult<Table<'py>> {

@@ -42,7 +42,7 @@ def known_answers(model_bin: bytes, rows: Singles | None = None) -> str:
     """By default on the rows of the model's own test. Targets, if any, lie before the inputs."""
     model = _native.EdgeModel(model_bin)
     if rows is None and model.has_life:
-        rows = _native.Pipeline(model_bin).rehearsal()
+        rows = _native.Pipeline(model_bin).test_readings()
     elif rows is None:
         test = np.frombuffer(unpack(model_bin, "edge")["TEST"], "<f4", offset=8)
         rows = test.reshape(-1, model.outputs + model.columns)

@@ -11,7 +11,7 @@ from kafedge.rul.samples.augmentation import Augmenter
 from kafedge.rul.samples.histories import Histories
 
 
-def fit_lateness(
+def fit_delayed_entry(
     pipeline: Pipeline, histories: Histories, augmenter: Augmenter, rng: np.random.Generator
 ) -> Floats | None:
     """A linear discriminant on the tracks: positive for worn starts, and for few new units."""

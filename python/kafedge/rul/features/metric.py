@@ -25,12 +25,14 @@ class Metric(Stage):
     """By kind of history, feature and part of the tracks. A second kind has joined late."""
     lows: Floats
     highs: Floats
-    lateness: Floats = field(default_factory=lambda: np.zeros(0))
+    delayed_entry: Floats = field(default_factory=lambda: np.zeros(0))
 
     @classmethod
-    def unbounded(cls, matrices: Floats, lateness: Floats | None = None) -> Self:
+    def unbounded(cls, matrices: Floats, delayed_entry: Floats | None = None) -> Self:
         largest = np.full(matrices.shape[1], config.Metric.largest)
-        return cls(matrices, -largest, largest, np.zeros(0) if lateness is None else lateness)
+        return cls(
+            matrices, -largest, largest, np.zeros(0) if delayed_entry is None else delayed_entry
+        )
 
     @classmethod
     def bounded(cls, matrix: Floats, rows: Examples) -> Self:

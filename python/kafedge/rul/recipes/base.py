@@ -67,7 +67,7 @@ class Draft:
     histories: Histories
     """Of the training units, as the pipeline takes them."""
     plan: Plan
-    lateness: Floats | None = None
+    delayed_entry: Floats | None = None
 
 
 class Fit(NamedTuple):

@@ -11,7 +11,7 @@ from kafedge.errors import TrainingError
 from kafedge.pipeline import Pipeline
 from kafedge.rul import config
 from kafedge.rul.features.averages import AGE, PARTS, SEEN, Averages, by_signal, track_matrix
-from kafedge.rul.features.delayed_entry import fit_lateness
+from kafedge.rul.features.delayed_entry import fit_delayed_entry
 from kafedge.rul.features.health import Health
 from kafedge.rul.features.metric import Metric, learn_metric
 from kafedge.rul.features.pilot import Pilot
@@ -69,13 +69,13 @@ class HealthRecipe(Recipe):
 
         pipeline, plan = choose_plan(shape, inputs, data.fleet.columns, self, config.Health.centers)
         pipeline = pipeline.with_stages(cleaning.gated(pipeline, sample, scaled))
-        histories, lateness = data.of(inputs.names).less(None), None
+        histories, delayed_entry = data.of(inputs.names).less(None), None
         if not self.time.knows_age:
-            lateness = fit_lateness(pipeline, histories, self._augmenter(pipeline), rng)
+            delayed_entry = fit_delayed_entry(pipeline, histories, self._augmenter(pipeline), rng)
             # Until there is a metric, one that gives nothing carries the row.
             nothing = np.zeros((1, 1, PARTS * (1 + pipeline[Health].count)))
-            pipeline = pipeline.with_stages(Metric.unbounded(nothing, lateness))
-        return Draft(inputs, pipeline, histories, plan, lateness)
+            pipeline = pipeline.with_stages(Metric.unbounded(nothing, delayed_entry))
+        return Draft(inputs, pipeline, histories, plan, delayed_entry)
 
     def _wearing(self, data: TrainingSet) -> tuple[Inputs, Mask]:
         """The sensors that wear and the attributes that matter, and which of them wear."""
@@ -118,7 +118,7 @@ class HealthRecipe(Recipe):
         parts = [self._matrix(rows, late, plan.width, rng) for late in (False, True)]
         # Targets are not centred, so that far from every centre the answer falls to the safe side.
         pipeline = draft.pipeline.with_stages(
-            Metric.unbounded(self._side_by_side(parts, draft), draft.lateness),
+            Metric.unbounded(self._side_by_side(parts, draft), draft.delayed_entry),
             Output(cap, cap, self.gain),
         )
         regressor: Regressor

@@ -17,7 +17,7 @@ stage! {
         /// histories: those that joined late.
         matrices,
         /// A row that is positive if a history's first readings look worn, or nothing.
-        lateness,
+        delayed_entry,
     }
 }
 
@@ -29,7 +29,7 @@ impl Metric<'_> {
         let (size, found) = (rows.saturating_mul(row), self.matrices.len());
         size > 0
             && (found == size || found.checked_sub(size) == Some(size))
-            && (self.lateness.is_empty() || self.lateness.len() == row)
+            && (self.delayed_entry.is_empty() || self.delayed_entry.len() == row)
     }
 
     pub fn project(&self, tracks: &[Track], late: bool, features: &mut [f32]) {
@@ -45,7 +45,7 @@ impl Metric<'_> {
     }
 
     pub fn first_wear(&self, tracks: &[Track]) -> f32 {
-        weigh(self.lateness.as_chunks().0, tracks)
+        weigh(self.delayed_entry.as_chunks().0, tracks)
     }
 }
 

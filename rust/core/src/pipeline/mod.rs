@@ -21,7 +21,6 @@ mod output;
 mod passage;
 mod ratchet;
 mod regimes;
-mod rehearsal;
 mod repair;
 mod scaling;
 mod sections;
@@ -29,6 +28,7 @@ mod skipping;
 pub mod stage;
 pub mod status;
 pub mod stream;
+mod test_readings;
 
 pub use age::Age;
 pub use distribution::Outlook;

@@ -53,11 +53,7 @@ impl<'a> Learner<'a> {
 
     /// Copies the exported filter into zeroed `memory`, and returns its previous output.
     pub fn load(&self, memory: &mut [f32]) -> Result<f32, Error> {
-        let bytes: &mut [u8] = bytemuck::must_cast_slice_mut(memory);
-        bytes
-            .get_mut(..self.state.len())
-            .ok_or(Error::Malformed)?
-            .copy_from_slice(self.state);
+        copy_state(self.state, memory)?;
         Ok(Filter::new(&self.spec, memory, Cpu::PORTABLE)?.previous_output())
     }
 
@@ -71,6 +67,14 @@ impl<'a> Learner<'a> {
         filter.set_previous_output(previous);
         Ok(filter)
     }
+}
+
+/// Copies what was learned before the export to the start of `memory`.
+pub(super) fn copy_state(state: &[u8], memory: &mut [f32]) -> Result<(), Error> {
+    let bytes: &mut [u8] = bytemuck::must_cast_slice_mut(memory);
+    let start = bytes.get_mut(..state.len()).ok_or(Error::Malformed)?;
+    start.copy_from_slice(state);
+    Ok(())
 }
 
 impl Runtime<'_> {

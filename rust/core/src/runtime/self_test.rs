@@ -27,7 +27,7 @@ impl Runtime<'_> {
         let sink: Sink = &mut |value| digest = checksum_after(digest, &bits(value).to_le_bytes());
         // A second pass shows what the first has taught a model that learns.
         for _ in 0..=u8::from(self.model.learns()) {
-            match self.model.life().map(|life| life.rehearsal_rows()) {
+            match self.model.life().map(|life| life.test_rows()) {
                 Some(rows) => (0..rows).try_for_each(|row| self.try_reading(row, sink))?,
                 #[cfg(feature = "learn")]
                 None if self.model.is_stream() => self.try_stream(sink)?,
@@ -54,6 +54,23 @@ impl Runtime<'_> {
         Ok(())
     }
 
+    /// A stream model's rows are the targets, and then the inputs. All its state counts, since an
+    /// answer hides an expert that has no share.
+    #[cfg(feature = "learn")]
+    fn try_stream(&mut self, sink: Sink) -> Result<(), Error> {
+        let mut rows = Fields(self.model.test);
+        let [_, count] = rows.value::<[u32; 2]>()?;
+        for _ in 0..count.max(1) {
+            let y = rows.slice(self.model.outputs())?;
+            let x = rows.slice(self.model.columns())?;
+            for &word in self.stream(x, Some(y))?.as_flattened() {
+                sink(word);
+            }
+        }
+        sink_halves(mix(0, self.memory), sink);
+        Ok(())
+    }
+
     /// A life model makes up its own rows. All its state counts, since an answer hides much of it.
     fn try_reading(&mut self, row: usize, sink: Sink) -> Result<(), Error> {
         let (model, memory) = (&self.model, &mut Stretches::of(&self.model, self.memory));
@@ -62,12 +79,12 @@ impl Runtime<'_> {
         };
         let start = memory.scratch.len().saturating_sub(life.columns());
         let reading = memory.scratch.split_off_mut(start..).unwrap_or_default();
-        let (age, is_last) = life.rehearse(row, reading).ok_or(Error::Malformed)?;
+        let (age, is_last) = life.test_reading(row, reading).ok_or(Error::Malformed)?;
         match memory.step(model, age.into(), reading) {
             Ok(answer) => digest(life, &answer, memory, sink),
             Err(error) => sink(code(error)),
         }
-        life.rehearse_answers(row, age, sink);
+        life.test_answers(row, age, sink);
         // The last reading of a history is a break, after which nothing would be learned.
         #[cfg(feature = "learn")]
         if row == 1 && self.model.learns() {
@@ -96,6 +113,12 @@ fn digest(life: &Life, answer: &Answer, memory: &mut Stretches, sink: Sink) {
     let features = memory.scratch.get(..life.features()).unwrap_or_default();
     // Their sum spares a device most of the checksum's cost.
     let sum = mix(mix(mix(0, &figures), features), memory.history);
+    sink_halves(sum, sink);
+}
+
+/// An `f32` holds each half exactly.
+#[inline(always)]
+fn sink_halves(sum: u32, sink: Sink) {
     sink((sum >> 16) as f32);
     sink((sum & 0xffff) as f32);
 }

@@ -1,8 +1,9 @@
 //! A stream model on the device.
 
 use super::Runtime;
+use super::learner::copy_state;
 use super::model::Body;
-use crate::format::{Fields, Tag};
+use crate::format::Tag;
 use crate::pipeline::stream::{REPORT, Recipe, Specs, Step, Stream};
 use crate::{Cpu, Error};
 
@@ -31,12 +32,7 @@ impl<'a> SavedStream<'a> {
     }
 
     pub fn load(&self, memory: &mut [f32]) -> Result<(), Error> {
-        let bytes: &mut [u8] = bytemuck::must_cast_slice_mut(memory);
-        bytes
-            .get_mut(..self.state.len())
-            .ok_or(Error::Malformed)?
-            .copy_from_slice(self.state);
-        Ok(())
+        copy_state(self.state, memory)
     }
 }
 
@@ -75,32 +71,5 @@ impl Runtime<'_> {
             }
             _ => Err(Error::NotApplicable),
         }
-    }
-
-    /// Each row of the known-answer test is the targets, and then the inputs. All the state
-    /// counts, since an answer hides an expert that has no share.
-    pub(super) fn try_stream(&mut self, sink: &mut dyn FnMut(f32)) -> Result<(), Error> {
-        let mut rows = Fields(self.model.test);
-        let [_, count] = rows.value::<[u32; 2]>()?;
-        for _ in 0..count.max(1) {
-            let (y, x) = (
-                rows.slice(self.model.outputs())?,
-                rows.slice(self.model.columns())?,
-            );
-            self.stream(x, Some(y))?
-                .as_flattened()
-                .iter()
-                .for_each(|&word| sink(word));
-        }
-        let mix = |sum: u32, word: &f32| sum.rotate_left(5).wrapping_add(word.to_bits());
-        let mixed = self
-            .memory
-            .iter()
-            .filter(|word| !word.is_nan())
-            .fold(0, mix);
-        [mixed >> 16, mixed & 0xffff]
-            .into_iter()
-            .for_each(|half| sink(half as f32));
-        Ok(())
     }
 }

@@ -15,14 +15,14 @@ fn scattered(index: usize) -> f32 {
 }
 
 impl Life<'_> {
-    pub fn rehearsal_rows(&self) -> usize {
+    pub fn test_rows(&self) -> usize {
         let regimes = self.regimes().map_or(0, |regimes| regimes.count());
         regimes.max(2 * HISTORY_ROWS).next_multiple_of(HISTORY_ROWS)
     }
 
     /// Writes one reading. Returns its age, and whether it is the last of its history.
     #[inline(never)]
-    pub fn rehearse(&self, row: usize, reading: &mut [f32]) -> Option<(f32, bool)> {
+    pub fn test_reading(&self, row: usize, reading: &mut [f32]) -> Option<(f32, bool)> {
         let (rules, limits) = (self.clock()?.rules, self.cleaning()?.limits);
         let (mut regime, mut conditions) = (0, 0);
         if let Some(regimes) = self.regimes() {
@@ -62,9 +62,9 @@ impl Life<'_> {
     /// Hands `sink` what the stages after the filter make of this row's level, which is made up
     /// too: the filter's own answers would leave most of their tables unread.
     #[inline(never)]
-    pub fn rehearse_answers(&self, row: usize, age: f32, sink: &mut dyn FnMut(f32)) -> Option<()> {
+    pub fn test_answers(&self, row: usize, age: f32, sink: &mut dyn FnMut(f32)) -> Option<()> {
         let cap = self.output()?.rules.cap;
-        let level = cap * row as f32 / (self.rehearsal_rows() - 1) as f32;
+        let level = cap * row as f32 / (self.test_rows() - 1) as f32;
         if let Some(prior) = self.age_prior() {
             sink(prior.blend(level, age));
         }
@@ -91,14 +91,14 @@ impl Life<'_> {
             ratchet.hold(&mut limit, level / 4.0, 0.0, 0);
             sink(ratchet.hold(&mut limit, level, level, 0));
         }
-        rehearse_quantiles(self.distribution()?, level, cap, sink);
-        rehearse_quantiles(self.fallback_distribution()?, level, cap, sink);
+        test_quantiles(self.distribution()?, level, cap, sink);
+        test_quantiles(self.fallback_distribution()?, level, cap, sink);
         Some(())
     }
 }
 
 #[inline(never)]
-fn rehearse_quantiles(distribution: Distribution, level: f32, cap: f32, sink: &mut dyn FnMut(f32)) {
+fn test_quantiles(distribution: Distribution, level: f32, cap: f32, sink: &mut dyn FnMut(f32)) {
     for kind in 0..distribution.kinds() {
         let quantiles = distribution.at(kind as f32, level, cap);
         (0..distribution.probabilities.len()).for_each(|at| sink(quantiles.get(at)));
