@@ -1,4 +1,4 @@
-//! Programs written to release 0.1.0, which tests/export/field/test_released.py runs.
+//! Programs written to release 0.1.0, which tests/export/field/test_field.py runs.
 //!
 //! With no argument it is a port of the whole device, whose serial line is the standard streams.
 //! With a `model.bin`, it is that manual's example: it takes rows of an age and a reading.
