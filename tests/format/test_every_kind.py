@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose
 
 import kafedge
 from format.test_stored import stream
+from kafedge import _native
 from kafedge.cli import main
 from kafedge.edge import convert, export, replay
 from kafedge.edge.connection import connect
@@ -179,3 +180,11 @@ def test_a_pickle_names_no_private_module(stored, fitted):
         data = pickle.dumps(original)
         assert b"kafedge." not in data
         assert repr(pickle.loads(data)) == repr(original)
+
+
+def test_a_cut_off_filter_is_not_taken_for_an_old_one():
+    saved = kafedge.KRLST(budget=4).fit([[0.0], [1.0]], [0.0, 1.0]).native_.to_bytes()
+    as_old = saved[: -8 * (2 + 4)]
+    assert _native.Filter.from_bytes(as_old).n_features == 1
+    with pytest.raises(kafedge.KafedgeError):
+        _native.Filter.parse(as_old)

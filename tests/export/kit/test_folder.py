@@ -13,7 +13,7 @@ from prebuild.sources import sources_hash
 
 import kafedge
 from kafedge.cli import main
-from kafedge.edge import export, kit
+from kafedge.edge import c_header, export, kit
 from kafedge.errors import ExportError
 
 
@@ -99,6 +99,11 @@ def test_the_input_id_changes_with_what_a_reading_means_and_with_nothing_else():
     assert input_id(frame, cap=20, learn=True) == usual
     assert input_id(frame.select("unit", "cycle", "flow", "vibration")) != usual
     assert input_id(frame.rename({"cycle": "hours"})) != usual
+
+
+def test_a_level_that_c_cannot_spell_gets_no_macro():
+    header = c_header._levels("M", ["make"], {"make": ["A+", "A-", "acme", "日本"]})
+    assert re.findall(r"M_LEVEL_.*", header) == ["M_LEVEL_MAKE_ACME 2"]
 
 
 HOURLY = pl.datetime(2025, 1, 1) + pl.duration(hours=6 * pl.col("cycle"))

@@ -15,7 +15,7 @@ from kafedge.data.tables.table import quoted
 
 _YEAR = 365.25 * 86_400
 _FEW = 5
-"""Readings. A difference of this many steps between readings may be chance."""
+"""So few readings, or a difference of so few steps between them, may be chance."""
 _UNEVEN = 0.7
 """The deviation of the logarithms of the steps. It is 1.3 for readings at random times."""
 
