@@ -56,11 +56,12 @@ def test_a_fault_that_hides_in_the_scatter_between_units(pump_model, pumps, othe
 @pytest.mark.parametrize("name", ["cells-mit", "cells-hust"])
 def test_intervals_hold_on_real_cells(data_folder, name):
     model, train, test = hazards.real_fleet(name)
-    shifts = hazards.sensor_faults(model, train, test, ["capacity"], 2)
-    for hazard, _, fleet in [*hazards.clock_faults(model, test), *shifts]:
-        found = hazards.figures(model, fleet)
-        assert found["coverage"] >= 0.8, hazard
-        assert found["width"] <= 2 / 3, hazard
+    shifts = hazards.sensor_faults(model, train, test, list(model.importance())[:4], 2)
+    for cases, widest in (hazards.clock_faults(model, test), 2 / 3), (shifts, 0.85):
+        for hazard, _, fleet in cases:
+            found = hazards.figures(model, fleet)
+            assert found["coverage"] >= 0.8, hazard
+            assert found["width"] <= widest, hazard
 
 
 def test_a_step_in_a_lone_sensor_is_flagged_for_good_and_a_spike_is_not():

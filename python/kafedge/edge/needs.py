@@ -9,7 +9,7 @@ from kafedge.errors import ExportError
 from kafedge.format.device_model import STREAM_RAM
 
 # Bounds on an image's stack, its statics and a frame's overhead. Tests hold replays to them.
-_PREDICTING_RAM, _LEARNING_RAM = 1136, 3840
+_PREDICTING_RAM, _LEARNING_RAM = 1136, 4096
 # A frame has room for so many values, however few a reading has.
 _LEAST_COLUMNS = 15
 

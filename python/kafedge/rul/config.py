@@ -217,6 +217,8 @@ class Trends:
     """A wide kernel does better on small fleets, and no worse on large ones."""
     rows = 6000
     """Neighbouring readings of a unit say the same."""
+    telling_share = 0.1
+    """A sensor with less of the importance may stray further in proportion, as it does less harm."""
     fault_memory = 250
     """A fault stays flagged for as long again as it lasted, up to a usual life."""
     late_share = 0.1
@@ -381,7 +383,7 @@ class Fallback:
     """Beyond these, tracks look no different."""
     shift = (0.1, 0.7)
     """Of a sensor's range: from what noise hides, to what the range gives away."""
-    line_penalty, line_rounds = 0.3, 8
+    line_penalty, line_rounds = 4, 8
     """Of the line for faulty sensors. The penalty is of the total weight, over the failed units."""
     break_weight = 15
     """Of the first reading after a break, which would otherwise be too rare to learn from."""

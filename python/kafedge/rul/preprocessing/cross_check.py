@@ -86,6 +86,18 @@ def cross_checked(pipeline: Pipeline, histories: Histories) -> Cleaning:
     )
 
 
+def loosened(cleaning: Cleaning, factors: Floats) -> Cleaning:
+    """With each sensor free to stray and leap so many times as far."""
+    return replace(
+        cleaning,
+        intercepts=cleaning.intercepts / factors,
+        scales=cleaning.scales / factors,
+        weights=cleaning.weights / factors[:, None],
+        rises=(cleaning.rises * factors).clip(max=UNLIMITED),
+        falls=(cleaning.falls * factors).clip(max=UNLIMITED),
+    )
+
+
 def _with_leaps(cleaning: Cleaning, encoding: Encoding | None, histories: Histories) -> Cleaning:
     """With the moves in one step that are beyond wear and noise."""
     values = histories.readings

@@ -135,8 +135,11 @@ class Recipe(ABC):
         """Rows whose tracks should be alike at every failure, if it has such."""
         return None
 
-    def guarded(self, draft: Draft, pipeline: Pipeline) -> Pipeline:
-        """With the limits beyond which a history is unlike the draft's."""
+    def guarded(self, draft: Draft, pipeline: Pipeline, importance: Floats) -> Pipeline:
+        """With the limits beyond which a history is unlike the draft's.
+
+        `importance` is each sensor column's share in the answers.
+        """
         return pipeline
 
     def online(self, features: int, plan: Plan, params: Mapping[str, Any] = {}) -> Online:

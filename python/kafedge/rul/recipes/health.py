@@ -193,7 +193,7 @@ class HealthRecipe(Recipe):
         baselines = np.where(rows.late[:, None], 0, means[:, :, -1])
         return replace(rows, tracks=np.hstack([means[:, :, 0], baselines]))
 
-    def guarded(self, draft: Draft, pipeline: Pipeline) -> Pipeline:
+    def guarded(self, draft: Draft, pipeline: Pipeline, importance: Floats) -> Pipeline:
         clock = pipeline[Clock].guarded(draft.histories, self.time, late_joiners=True)
         # In service a first reading is taken as it comes: a unit that is seen once may be spent.
         cleaning, health = replace(pipeline[Cleaning], first_gate=1e6), pipeline[Health]

@@ -14,7 +14,7 @@ from kafedge.rul.features.passage import Passage
 from kafedge.rul.features.trends import LEVEL_AND_TRENDS, PASSAGE_TIMES, fit_trend_metric, mean_life
 from kafedge.rul.preprocessing.cleaning import Cleaning
 from kafedge.rul.preprocessing.clock import Clock
-from kafedge.rul.preprocessing.cross_check import cross_checked
+from kafedge.rul.preprocessing.cross_check import cross_checked, loosened
 from kafedge.rul.preprocessing.encoding import Encoding
 from kafedge.rul.preprocessing.scaling import fit_scaling, robust
 from kafedge.rul.preprocessing.screening import Inputs
@@ -108,14 +108,17 @@ class TrendsRecipe(Recipe):
         others = [] if "regularization" in params else map(first.regularized, larger)
         return [Fit(pipeline, regressor, examples) for regressor in (first, *others)]
 
-    def guarded(self, draft: Draft, pipeline: Pipeline) -> Pipeline:
+    def guarded(self, draft: Draft, pipeline: Pipeline, importance: Floats) -> Pipeline:
         clock, histories = pipeline[Clock], draft.histories
         late = (histories.age[histories.first] > clock.late_age).mean()
         # Age alone holds for a unit whenever it was first seen.
         learned = bool(late >= config.Trends.late_share or self.least_prior)
-        cleaning = (
-            cross_checked(pipeline, histories) if draft.plan.cross_checks else pipeline[Cleaning]
-        )
+        cleaning = pipeline[Cleaning]
+        if draft.plan.cross_checks:
+            encoding, conditions = pipeline.get(Encoding), len(draft.inputs.conditions)
+            shares = importance[encoding.column - conditions] if encoding else importance
+            matters = (shares / config.Trends.telling_share).clip(config.Trends.telling_share, 1)
+            cleaning = loosened(cross_checked(pipeline, histories), 1 / matters)
         # With no stand-in, a sensor that wear has brought back within its limits is still off.
         cleaning = replace(cleaning, fault_memory=config.Trends.fault_memory * self.time.cycle)
         return pipeline.with_stages(clock.guarded(histories, self.time, learned), cleaning)

@@ -53,12 +53,12 @@ def shifted(
 ) -> tuple[Histories, Mask]:
     """With one column moved in some histories, and the rows in which it is.
 
-    Each column has its range, and its chance of being the one.
+    Each column has its range, and its odds of being the one.
     """
     count, owner, watched = len(histories), histories.owner, histories.watched
     if not ranges.any():
         return histories, np.zeros(len(owner), bool)
-    column = np.searchsorted(np.cumsum(chances), rng.random(count)).clip(max=len(ranges) - 1)
+    column = rng.choice(len(ranges), count, p=chances / chances.sum())
     size = rng.choice([-1, 1], count) * rng.uniform(*Fallback.shift, count) * ranges[column]
     size *= rng.random(count) < Fallback.shifted
     drifts = rng.random(count) < 0.5

@@ -172,7 +172,8 @@ def add_fallback(
         fallback = replace(fallback, line=fit_line(start, labelled[is_shifted | is_faulty], cap))
     distribution = calibration.distribution(plan.probabilities, rows.failed_units, survivors)
     spreads = distribution.offsets - distribution.offsets[..., [plan.probabilities.index(0.5)]]
-    distribution.offsets[_IF_BRIEF] += rules.widening * spreads[_IF_BRIEF]
+    # A young fleet's tables are wide already.
+    distribution.offsets[_IF_BRIEF] += rules.widening * (1 - survivors) * spreads[_IF_BRIEF]
     distribution.offsets[_IF_FAULTY] -= stands_in * rules.narrowing * spreads[_IF_FAULTY]
     # Faster wear is a guess. It may move the lower bound, but must not have young units replaced.
     if_fast = distribution.offsets[_IF_FAST]

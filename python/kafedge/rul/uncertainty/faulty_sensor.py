@@ -32,8 +32,11 @@ def with_faults(
     # A reading begins with the conditions, which are left alone.
     columns = histories.readings.shape[1]
     places = encoding.column if encoding else np.arange(columns - len(ranges), columns)
-    chances = np.pad(importance, (columns - len(importance), 0))
     ranges = np.bincount(places, ranges, columns).astype(np.float64)
+    # The others are shifted too, or the line would lean on them all the more.
+    chances = np.pad(importance, (columns - len(importance), 0)) + (ranges > 0) / max(
+        np.count_nonzero(ranges), 1
+    )
     return shifted(histories, ranges, chances, time, rng)
 
 

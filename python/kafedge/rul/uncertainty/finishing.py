@@ -46,7 +46,7 @@ def finish(
             True,
         )
 
-    pipeline = recipe.guarded(draft, pipeline)
+    pipeline = recipe.guarded(draft, pipeline, importance)
     # The last readings show whether it foretells failure, and the others how it judges sound ones.
     checked = sampled(time_weights(histories, time), config.Fallback.rows, rng) > 0
     checked[histories.last] = True
