@@ -218,7 +218,7 @@ class Trends:
     rows = 6000
     """Neighbouring readings of a unit say the same."""
     telling_share = 0.1
-    """A sensor with less of the importance may stray further in proportion, as it does less harm."""
+    """A sensor with less of the importance may stray further in proportion: it does less harm."""
     fault_memory = 250
     """A fault stays flagged for as long again as it lasted, up to a usual life."""
     late_share = 0.1
