@@ -389,9 +389,11 @@ class Fallback:
     """Of the first reading after a break, which would otherwise be too rare to learn from."""
     widening = 0.12
     """Of the table for brief histories. It pools unlike mishaps, and must hold for the harder."""
-    narrowing = 0.11
-    """Of the table for faults, if the model has a stand-in and so errs less than the line."""
-    suspect = 0.5
+    narrowing = 0.25
+    """Of the lower side of that table, in a fleet so young that all outlast its oldest unit."""
+    suspect_share = 0.75
+    """Of the distribution, where the model has a stand-in and so errs less than the line."""
+    suspect = 0.6
     """Of a sensor's tolerance. Sound readings seldom pass it, and a drift does harm from here."""
     faster_power = 3
     """Where a unit may be wearing faster, copies weigh their speed to this power: it shows late."""
@@ -399,7 +401,7 @@ class Fallback:
     """Of sound readings on each side, on which the two opinions differ enough to widen."""
     leniency = 2
     """At the cap the opinions differ about three times as much as near failure."""
-    dissent_width, patience = 0.06, 0.12
+    dissent_width, patience = 0.06, 0.18
     """In caps: about the second opinion's own error, and more than sound readings ever reach."""
     sparse_share = 0.5
     """On sparse readings the two opinions are about as good, and their mean is better."""
@@ -412,7 +414,7 @@ class Fallback:
 class Repair:
     scale = 0.4
     """In caps: wear is measured as exp(-life / this), which is about linear in the sensors."""
-    least_recovery, mended = 0.35, 0.45
+    least_recovery, mended = 0.45, 0.45
     """Of that wear, a repair undoes at least so much, and leaves at most so much."""
     ridge = 1.5
     """So that the measure rests on every signal that wears, and a step in one is no repair."""

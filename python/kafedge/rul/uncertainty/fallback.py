@@ -52,6 +52,7 @@ class Fallback(Stage):
     sparse_share: float = config.Fallback.sparse_share
     suspect: float = config.Fallback.suspect
     faulty_share: float = 0
+    suspect_share: float = 1
     line: Floats = field(default_factory=lambda: np.zeros(0))
 
     def limits(self, levels: Floats, opinions: Floats) -> tuple[float, float]:
@@ -168,13 +169,15 @@ def add_fallback(
         fallback = _watchful(fallback, sound, on_sound, time)
         # The model itself is the better guess only if something stands in for a faulty sensor.
         fallback = replace(fallback, faulty_share=float(not stands_in))
+    if stands_in:
+        fallback = replace(fallback, suspect_share=rules.suspect_share)
     if is_faulty.any():
         fallback = replace(fallback, line=fit_line(start, labelled[is_shifted | is_faulty], cap))
     distribution = calibration.distribution(plan.probabilities, rows.failed_units, survivors)
     spreads = distribution.offsets - distribution.offsets[..., [plan.probabilities.index(0.5)]]
-    # A young fleet's tables are wide already.
     distribution.offsets[_IF_BRIEF] += rules.widening * (1 - survivors) * spreads[_IF_BRIEF]
-    distribution.offsets[_IF_FAULTY] -= stands_in * rules.narrowing * spreads[_IF_FAULTY]
+    # In a young fleet only the short-lived have failed, which overstates the lower side.
+    distribution.offsets[_IF_BRIEF] -= rules.narrowing * survivors * spreads[_IF_BRIEF].clip(max=0)
     # Faster wear is a guess. It may move the lower bound, but must not have young units replaced.
     if_fast = distribution.offsets[_IF_FAST]
     np.maximum(if_fast, if_fast[:, [int(distribution.lower)]], out=if_fast)

@@ -32,8 +32,9 @@ record! {
         youth_width,
         /// A sensor is suspect from this residual on, and faulty from 1.
         suspect,
-        /// Its share of the answer while one is flagged.
+        /// Its shares of the answer and of the distribution while one is flagged.
         faulty_share,
+        suspect_share,
     }
 }
 
@@ -126,7 +127,7 @@ impl Fallback<'_> {
             ]),
             of_distribution: largest(&[
                 irregular,
-                faulty,
+                faulty * rules.suspect_share,
                 unusual,
                 ramp(excess, 0.0, rules.patience),
             ]),
