@@ -35,7 +35,7 @@ def with_faults(
     ranges = np.bincount(places, ranges, columns).astype(np.float64)
     # The others are shifted too, or the line would lean on them all the more.
     chances = np.pad(importance, (columns - len(importance), 0)) + (ranges > 0) / max(
-        np.count_nonzero(ranges), 1
+        int(np.count_nonzero(ranges)), 1
     )
     return shifted(histories, ranges, chances, time, rng)
 
