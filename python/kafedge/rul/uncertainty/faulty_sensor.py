@@ -34,9 +34,8 @@ def with_faults(
     places = encoding.column if encoding else np.arange(columns - len(ranges), columns)
     ranges = np.bincount(places, ranges, columns).astype(np.float64)
     # The others are shifted too, or the line would lean on them all the more.
-    chances = np.pad(importance, (columns - len(importance), 0)) + (ranges > 0) / max(
-        int(np.count_nonzero(ranges)), 1
-    )
+    evenly = (ranges > 0) / max(int(np.count_nonzero(ranges)), 1)
+    chances = np.pad(importance, (columns - len(importance), 0)) + evenly
     return shifted(histories, ranges, chances, time, rng)
 
 
