@@ -6,7 +6,7 @@ import pytest
 from benchmarks import fleet_faults as faults
 from benchmarks import hazards
 
-from kafedge import RulModel, read_fleet
+from kafedge import DataError, RulModel, read_fleet
 
 
 def misses(cases):
@@ -87,6 +87,15 @@ def test_the_sensor_that_leaps_is_set_aside_and_not_its_twin(engines):
     model, test = engines("FD003")
     size = 2 * hazards.healthier(read_fleet("FD003"), "sensor_12")
     assert hazards.figures(model, hazards.shifted(test, "sensor_12", size, 1, 30))["rmse"] < 12
+
+
+@pytest.mark.parametrize(("name", "factor"), [("FD001", 24), ("FD003", 60), ("FD004", 1000)])
+def test_ages_in_too_large_a_unit_are_refused_and_fast_readings_are_not(engines, name, factor):
+    model, test = engines(name)
+    with pytest.raises(DataError, match=r"unit .* wears out within .* same unit as in training"):
+        model.predict(hazards.aged(test, test.age / factor))
+    for brief in test.take_rows(test.age <= 15), faults.last_readings(test, 15):
+        assert model.predict(faults.repeated(brief, 20)).height == test.n_units
 
 
 def test_seasons_and_faster_wear():

@@ -238,7 +238,7 @@ class Fleet:
         names: Sequence[str],
         dtype: DTypeLike = np.float64,
         levels: Mapping[str, Sequence[str]] | None = None,
-        rows: slice = slice(None),
+        rows: slice | NDArray[np.int64] = slice(None),
     ) -> NDArray[Any]:
         """Put columns side by side, found whatever their case, order or C-MAPSS spelling.
 
@@ -252,7 +252,7 @@ class Fleet:
             A model's levels for each of its text columns. Codes are then places among those, and
             -1 for any other level; every other column must hold numbers. By default, text has the
             fleet's own codes.
-        rows : slice, optional
+        rows : slice or ndarray of int, optional
             Only these rows.
 
         Returns
@@ -283,7 +283,7 @@ class Fleet:
         return matrix
 
     def _as_learned(
-        self, name: str, rows: slice, learned: Sequence[str] | None
+        self, name: str, rows: slice | NDArray[np.int64], learned: Sequence[str] | None
     ) -> NDArray[np.float64]:
         column, levels = self.values[name], self.levels.get(name)
         if learned is not None:

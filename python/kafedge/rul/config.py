@@ -59,6 +59,13 @@ class Time:
     """New units exceed the extremes of the training units by a little."""
 
 
+class TimeUnit:
+    faster, readings = 8, 5
+    """Of a unit that is read so many times as fast, the first and last few are judged alone."""
+    wear, share = 0.4, 0.1
+    """In caps, over a short history, and in over this share of the units: no noise does that."""
+
+
 class Leaks:
     exact = 2e-5
     """A column is a function of something that leaves less than this share of its variance."""

@@ -13,6 +13,7 @@ from kafedge.data import Fleet
 from kafedge.errors import SettingError
 from kafedge.pipeline import Rows
 from kafedge.rul.answers import OUTLOOK, Answers
+from kafedge.rul.time_unit import require_time_unit
 from kafedge.rul.trained import Trained
 from kafedge.rul.uncertainty.decision import replacement_threshold
 from kafedge.threads import ahead
@@ -23,6 +24,7 @@ _LEVELS = 400
 
 def answer(model: Trained, fleet: Fleet, all_readings: bool) -> Answers:
     """To every reading, or to each unit's last."""
+    require_time_unit(model, fleet)
     chunks = ahead(_chunks(model, fleet, all_readings))
     return Answers(np.concatenate([model.runner.run(rows)[0] for rows in chunks]))
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from kafedge import arrays
-from kafedge.arrays import Singles, singles
+from kafedge.arrays import Indexes, Singles, singles
 from kafedge.data import Columns, Fleet
 from kafedge.errors import TrainingError
 from kafedge.rul.preprocessing.leaks import find_leaks
@@ -89,7 +89,7 @@ class Inputs:
         levels = {"levels": self.levels} if self.levels else {}
         return {"inputs": self.names, "columns": columns.to_json(), "cap": cap, **levels}
 
-    def readings(self, fleet: Fleet, rows: slice = slice(None)) -> Singles:
+    def readings(self, fleet: Fleet, rows: slice | Indexes = slice(None)) -> Singles:
         """A fleet's readings as the host's pipeline takes them."""
         dtype = np.float64 if self.offsets else np.float32
         return singles(fleet.matrix(self.names, dtype, self.levels, rows), self.offsets)
