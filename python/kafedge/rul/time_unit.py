@@ -19,7 +19,7 @@ def require_time_unit(model: Trained, fleet: Fleet) -> None:
     clock, first, last = model.pipeline[Clock], fleet.starts[:-1], fleet.last
     spans = fleet.age[last] - fleet.age[first]
     is_fast = last - first > TimeUnit.faster * np.maximum(spans / clock.step, 1)
-    units = np.flatnonzero(is_fast & (spans < clock.short_history))
+    units = np.flatnonzero(is_fast & (fleet.age[last] - clock.origin < clock.short_history))
     if len(units) <= TimeUnit.share * fleet.n_units:
         return
     ends = first[units], last[units] + 1 - TimeUnit.readings
