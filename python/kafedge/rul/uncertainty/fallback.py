@@ -104,9 +104,7 @@ class _Opinion:
         return cls(pipeline, regressor)
 
     def levels(self, rows: Examples) -> Floats:
-        output = self.pipeline[Output]
-        outputs = self.regressor.filter.predict(self.regressor.features(self.pipeline, rows))
-        return np.asarray((output.intercept + outputs).clip(0, output.cap))
+        return self.regressor.levels(self.pipeline, self.regressor.features(self.pipeline, rows))
 
 
 def add_fallback(
